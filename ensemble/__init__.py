@@ -1,0 +1,1 @@
+"""Weka's numbers, scikit-learn's interface."""

@@ -1,0 +1,1 @@
+"""What every other folder stands on: the protocol, parameters, errors, compilation and random numbers."""

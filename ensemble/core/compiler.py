@@ -1,0 +1,62 @@
+"""The one place that touches Numba: its options, its cache and the notice that it is compiling."""
+
+import contextlib
+import functools
+import inspect
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+log = logging.getLogger("ensemble")
+
+
+def dispatcher(function: Callable[..., Any], *, entry: bool, **options: Any) -> Any:
+    options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": not entry}
+    compiled: Any = numba.njit(nogil=entry, **options)(function)
+    if entry and not numba.config.DISABLE_JIT:
+        with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder can be written.
+            compiled._cache = _FolderCache(function)
+    return compiled
+
+
+class _FolderCache(FunctionCache):
+    """Numba's cache, renewed when any file beside the kernel changes: Numba watches only the kernel's own."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
+        self._cache_file = _CacheFile(self.cache_path, name, _stamp(Path(inspect.getfile(function)).parent))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all of its typing tables, which takes 0.2 s and which only compiling needs.
+        loaded = None
+        with self._guard_against_spurious_io_errors():
+            loaded = self._load_overload(sig, target_context)
+        if loaded is None:
+            _announce_compiling()
+        return loaded
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk should cost the cache, not the fit.
+            super().save_overload(sig, data)
+
+
+class _CacheFile(IndexDataCacheFile):
+    def _data_name(self, number: int) -> str:
+        # Two processes that compile different signatures at once would otherwise pick the same file.
+        return str(super()._data_name(number)).replace(".nbc", f".{os.getpid()}.nbc")
+
+
+@functools.cache
+def _stamp(folder: Path) -> tuple[float, ...]:
+    return tuple(source.stat().st_mtime for source in sorted(folder.glob("*.py")))
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    log.warning("Compiling Ensemble's numeric code for this machine. This happens once and takes up to half a minute.")

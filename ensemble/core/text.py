@@ -1,0 +1,31 @@
+"""Keeping users' text as text, in a terminal and in a spreadsheet."""
+
+import re
+from collections.abc import Sequence
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
+
+
+def printable(value: object) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay as they are."""
+    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def counted(number: int, noun: str) -> str:
+    """Return `1 row`, `2,000 rows` or `3 classes`."""
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def aligned(rows: Sequence[Sequence[object]], left: int = 1) -> str:
+    """Lay out rows as a plain table, with the first `left` columns flush left and the others flush right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    sides = [f"{'<' if position < left else '>'}{width}" for position, width in enumerate(widths)]
+    return "\n".join("  ".join(map(format, row, sides)).rstrip() for row in cells)

@@ -1,0 +1,87 @@
+"""Sharing work among threads. Kernels release the GIL, so threads are enough."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+_allowed: ContextVar[int | None] = ContextVar("threads", default=None)
+
+WORTH_A_THREAD = 150_000
+"""Cells of work that take longer than waking a thread does."""
+
+
+@functools.cache
+def cores() -> int:
+    """The cores that this process may use. Process pools announce each worker's share in NUMBA_NUM_THREADS."""
+    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(present, int(os.environ.get("NUMBA_NUM_THREADS", present))))
+
+
+def threads_for(cells: int) -> int:
+    """How many threads to use, here and now, on that much work."""
+    return max(1, min(_allowed.get() or cores(), cells // WORTH_A_THREAD))
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Allow at most `n_jobs` threads; -1 is all, -2 all but one. An inner limit never raises an outer one."""
+    outer = _allowed.get() or cores()
+    wanted = 1 if n_jobs is None else n_jobs if n_jobs > 0 else outer + 1 + n_jobs
+    token = _allowed.set(max(1, min(outer, wanted)))
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
+def spread(work: Callable[[int], Result], count: int, threads: int) -> list[Result]:
+    """Return `[work(0), ..., work(count - 1)]`, computed by this thread and `threads - 1` others."""
+    if threads == 1 or count <= 1:
+        return [work(item) for item in range(count)]
+    results: dict[int, Result] = {}
+    waiting = list(range(count))[::-1]
+
+    def take_turns() -> None:
+        token = _allowed.set(1)
+        try:
+            while True:
+                try:
+                    item = waiting.pop()
+                except IndexError:
+                    return
+                results[item] = work(item)
+        finally:
+            waiting.clear()  # After an error or Ctrl-C, the other threads stop at their next item.
+            _allowed.reset(token)
+
+    helpers = [_pool(os.getpid()).submit(copy_context().run, take_turns) for _ in range(min(threads, count) - 1)]
+    try:
+        take_turns()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+    return [results[item] for item in range(count)]
+
+
+def spread_rows(work: Callable[[slice], Result], n_rows: int, cells_per_row: int) -> list[Result]:
+    """Call `work` on runs of rows that cover them all, each short enough for Ctrl-C to be heard."""
+    cells = n_rows * cells_per_row
+    if cells < 2 * WORTH_A_THREAD:
+        return [work(slice(0, n_rows))]
+    threads = threads_for(cells)
+    runs = threads * (1 + cells // 100_000_000)
+    return spread(lambda run: work(slice(n_rows * run // runs, n_rows * (run + 1) // runs)), runs, threads)
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(cores(), thread_name_prefix="ensemble")

@@ -1,0 +1,1 @@
+"""Schemas, tables, readers and samples."""

@@ -1,0 +1,139 @@
+"""The class column of a data set."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from attrs import field, frozen
+
+from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.errors import InputError, quoted
+from ensemble.data.limits import MAX_CLASSES, check_limit
+
+UNKNOWN = -1
+
+
+class DataConversionWarning(UserWarning):
+    """Input had to be reshaped. scikit-learn's checks expect this name."""
+
+
+def _as_codes(codes: Any) -> Ints:
+    return np.require(codes, np.int32, "CW")
+
+
+@frozen(eq=False, repr=False)
+class Labels:
+    """Each row's position in `classes`, or -1 where its class is missing. `np.asarray` gives the labels."""
+
+    codes: Ints = field(converter=_as_codes)
+    classes: Array = field(converter=np.asarray)
+    name: str = "class"
+
+    def __attrs_post_init__(self) -> None:
+        check_limit("classes", len(self.classes), MAX_CLASSES, f"Is {quoted(self.name)} really the class column?")
+        if len(self.codes) and not UNKNOWN <= self.codes.min() <= self.codes.max() < len(self.classes):
+            raise InputError("Class codes must be positions in `classes`, or -1.")
+
+    def take(self, rows: Any) -> "Labels":
+        return Labels(self.codes[rows], self.classes, self.name)
+
+    def codes_in(self, classes: Array) -> Ints:
+        """Each row's position in other `classes`, or -1 where they lack its class."""
+        if classes is self.classes:
+            return self.codes
+        position = {label: code for code, label in enumerate(classes.tolist())}
+        recode = [position.get(label, UNKNOWN) for label in self.classes.tolist()]
+        return np.array([*recode, UNKNOWN], dtype=np.int32)[self.codes]
+
+    def class_weights(self, weight: Floats) -> Floats:
+        """The total weight of each class."""
+        return np.bincount(self.codes + 1, weight, len(self.classes) + 1)[1:].astype(np.float64)
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    def tolist(self) -> list[Any]:
+        return list(np.asarray(self).tolist())
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.tolist())
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.take([key]).tolist()[0] if isinstance(key, int | np.integer) else self.take(key)
+
+    def __eq__(self, other: object) -> Any:
+        return np.asarray(self) == other
+
+    def __ne__(self, other: object) -> Any:
+        return np.asarray(self) != other
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        whole = not (self.codes == UNKNOWN).any()
+        classes = self.classes if whole else np.array([*self.classes.tolist(), None], dtype=object)
+        return np.asarray(classes[self.codes], dtype=dtype)
+
+    def __repr__(self) -> str:
+        return f"<Labels {self.name!r}: {len(self):,} rows, {len(self.classes):,} classes>"
+
+
+def as_labels(y: Any) -> Labels:
+    """Encode any sequence of labels, with the classes sorted. None and NaN are missing."""
+    if isinstance(y, Labels):
+        return y
+    labels = _as_vector(y)
+    if labels.dtype == object:
+        return _encode_objects(labels.tolist())
+    classes = np.unique(labels)
+    if classes.dtype.kind == "f":
+        classes = _whole_numbers(classes[~np.isnan(classes)])
+    codes = np.searchsorted(classes, labels)
+    codes[codes == len(classes)] = UNKNOWN
+    return Labels(codes, classes)
+
+
+def _as_vector(y: Any) -> Array:
+    if y is None:
+        raise InputError("Fitting requires y to be passed, but the target y is None.")
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and isinstance(y, list | tuple) and "nan" in labels:
+        labels = np.array(y, dtype=object)  # NumPy has turned a missing label into text.
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise InputError(f"y should be a 1d array with one label a row, but has the shape {labels.shape}.")
+    if labels.dtype.kind == "c":
+        raise InputError("Complex data not supported. Labels are text, whole numbers or booleans.")
+    return labels
+
+
+def _encode_objects(labels: list[Any]) -> Labels:
+    distinct = [label for label in set(labels) if not is_missing(label)]
+    try:
+        distinct.sort()
+    except TypeError:
+        raise InputError("Unknown label type: y mixes text and numbers. Use one or the other.") from None
+    classes = np.array(distinct, dtype=object if distinct and isinstance(distinct[0], str) else None)
+    position = {label: code for code, label in enumerate(distinct)}
+    codes = np.array([position.get(label, UNKNOWN) for label in labels], dtype=np.int32)
+    return Labels(codes, _whole_numbers(classes) if classes.dtype.kind == "f" else classes)
+
+
+def _whole_numbers(classes: Floats) -> Floats:
+    if len(odd := classes[np.isinf(classes) | (classes != np.floor(classes))]):
+        raise InputError(
+            f"Unknown label type: the target looks continuous (it holds {odd[0]:g}). "
+            "A classifier needs classes: choose another column, or cut this one into ranges."
+        )
+    return classes
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a cell is None, NaN, or pandas' NA or NaT."""
+    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)

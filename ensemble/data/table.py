@@ -1,0 +1,114 @@
+"""The input columns of a data set."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.errors import InputError
+from ensemble.data.limits import MAX_ROWS, check_limit
+from ensemble.data.schema import Schema
+
+Derived = TypeVar("Derived")
+
+
+class Table(NDArrayOperatorsMixin):
+    """Rows of float64 cells under a `Schema`. A nominal cell holds its label's position; NaN is missing.
+
+    `take` gives a view: a list of `rows` over the same `values`, sharing whatever has been derived from them,
+    such as the sorted index. `values` is not copied, so it must not change while the table is in use.
+    To code that expects an array, a table behaves as a read-only one.
+    """
+
+    schema: Schema
+    values: Floats
+    """The cells of the whole table, of which this one may be a view."""
+    is_whole: bool
+
+    def __init__(self, values: Any, schema: Schema | None = None) -> None:
+        values = np.asarray(values, dtype=np.float64)
+        if values.ndim != 2 or (schema is not None and values.shape[1] != len(schema)):
+            raise InputError(f"A table needs a matrix with one column for each in its schema, not {values.shape}.")
+        check_limit("rows", len(values), MAX_ROWS, "Use a sample.")
+        self.schema = Schema.numeric(values.shape[1]) if schema is None else schema
+        self.values = values.view() if values.flags.forc and values.flags.aligned else values.copy()
+        self.values.flags.writeable = False
+        self.is_whole = True
+        self._shared: dict[Any, Any] = {}
+        self._own: dict[Any, Any] = {}
+        for position in self.schema.nominal:  # Kernels index with these codes and do not check bounds.
+            codes, column = self.values[:, position], self.schema.columns[position]
+            if ((codes < 0) | (codes >= len(column.labels or ())) | (codes > np.floor(codes))).any():
+                raise InputError(f"Column {column.name!r} is nominal, so its cells must be label positions or NaN.")
+
+    @functools.cached_property
+    def rows(self) -> Ints:
+        """The rows of `values` that this table holds, in order."""
+        return np.arange(len(self.values), dtype=np.uint32)
+
+    def take(self, rows: Any) -> "Table":
+        """Return a view of the given rows: positions, which may repeat, a mask or a slice."""
+        view = object.__new__(Table)
+        view.schema, view.values, view.is_whole = self.schema, self.values, False
+        view.rows = np.ascontiguousarray(self.rows[rows])
+        view._shared, view._own = self._shared, {}
+        return view
+
+    def shared(self, derive: Callable[[Floats, Schema], Derived]) -> Derived:
+        """Return `derive(values, schema)`, computed once for the whole table and all of its views."""
+        if derive not in self._shared:
+            self._shared[derive] = derive(self.values, self.schema)
+        return self._shared[derive]
+
+    def cached(self, derive: Callable[["Table"], Derived]) -> Derived:
+        """Return `derive(self)`, computed once for these rows: once for all the rounds of a booster, say."""
+        if derive not in self._own:
+            self._own[derive] = derive(self)
+        return self._own[derive]
+
+    def column(self, position: int) -> Floats:
+        return self.values[:, position] if self.is_whole else self.values[self.rows, position]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.values.shape[1]
+
+    def __len__(self) -> int:
+        return len(self.values if self.is_whole else self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Table of {len(self):,} rows, {len(self.schema):,} columns ({len(self.schema.nominal):,} nominal)>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (np.asarray(self), self.schema)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        cells = self.values if self.is_whole else self.cached(_gather)
+        return np.array(cells, dtype=dtype, copy=copy or None)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(output, Table) for output in options.get("out", ())):
+            raise ValueError("A Table is read-only. Change a copy, made with np.array(X).")
+        arrays = [np.asarray(item) if isinstance(item, Table) else item for item in inputs]
+        return getattr(ufunc, method)(*arrays, **options)
+
+    def __getitem__(self, key: Any) -> Any:
+        """Selecting rows gives a table, which keeps the schema; any other key gives what an array would."""
+        rows = key[0] if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis else key
+        if isinstance(rows, slice) or (isinstance(rows, list | np.ndarray) and np.ndim(rows) == 1):
+            return self.take(rows)
+        return np.asarray(self)[key]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(f"'Table' object has no attribute {name!r}")
+        return getattr(np.asarray(self), name)
+
+
+def _gather(table: Table) -> Floats:
+    cells = table.values[table.rows]
+    cells.flags.writeable = False
+    return cells
