@@ -1,0 +1,114 @@
+"""scikit-learn's estimator interface for attrs classes, without importing scikit-learn."""
+
+import copy
+import functools
+import html
+import sys
+from typing import Any, Literal, Self, TypeVar, dataclass_transform
+
+import attrs
+
+from ensemble.core.errors import InputError, suggestion
+from ensemble.core.parameters import check_declared, parameter, parameters_of
+
+Declared = TypeVar("Declared", bound=type)
+Learner = TypeVar("Learner")
+
+
+def learned(*, init: Literal[False] = False) -> Any:
+    """Declare an attribute that `fit` sets."""
+    return attrs.field(init=init)
+
+
+@dataclass_transform(eq_default=False, field_specifiers=(attrs.field, learned))
+def configurable(declared: Declared) -> Declared:
+    """Give a class a constructor that stores the parameters declared in it with `parameter`."""
+    return attrs.define(declared, slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
+
+
+class NotFittedError(InputError, AttributeError):
+    """A model was used before `fit`."""
+
+
+@configurable
+class Estimator:
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = {name: getattr(self, name) for name in parameters_of(type(self))}
+        for name, part in self._parts().items() if deep else ():
+            params[name] = part
+            if hasattr(part, "get_params") and not isinstance(part, type):
+                params |= {f"{name}__{inner}": value for inner, value in part.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        for key in sorted(params, key=lambda key: "__" in key):
+            name, _, inner = key.partition("__")
+            if inner and self._parts().get(name) is not None:
+                self._parts()[name].set_params(**{inner: params[key]})
+            elif not inner and name in parameters_of(type(self)):
+                setattr(self, name, params[key])
+            elif name in parameters_of(type(self)):
+                raise InputError(f"To set {key}, first give {type(self).__name__} its `{name}`.")
+            else:
+                raise InputError(f"{type(self).__name__} has no parameter {key!r}. {suggestion(key, self.get_params())}")
+        return self
+
+    def check_parameters(self) -> None:
+        """Raise `InputError` for a value that cannot be used. `fit` calls this; the constructor does not."""
+        check_declared(self)
+
+    def _parts(self) -> dict[str, Any]:
+        """The learners inside this one, under the names that `get_params` gives them."""
+        return {}
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            error = _shared_not_fitted_error() if "sklearn.exceptions" in sys.modules else NotFittedError
+            raise error(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "classes_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(allow_nan=True),
+        )
+
+    def __repr__(self) -> str:
+        shown = {name: repr(getattr(self, name)) for name in parameters_of(type(self))}
+        changed = [name for name, declared in parameters_of(type(self)).items() if shown[name] != repr(declared.default)]
+        return f"{type(self).__name__}({', '.join(f'{name}={shown[name]}' for name in changed)})"
+
+    def _repr_html_(self) -> str:
+        title = f"<code>{html.escape(repr(self))}</code>"
+        if not self.__sklearn_is_fitted__():
+            return f"{title} <em>not fitted</em>"
+        body = f"<pre style='max-height: 30em; overflow: auto'>{html.escape(str(self))}</pre>"
+        return f"<details open><summary>{title}</summary>{body}</details>"
+
+
+def seed_parameter() -> Any:
+    return parameter(1, "The seed. The same seed gives the same model; null draws a new one at each fit.")
+
+
+def clone(learner: Learner) -> Learner:
+    """Return an unfitted copy that shares nothing with `learner`."""
+    if isinstance(learner, list | tuple):
+        return type(learner)(map(clone, learner))
+    if hasattr(learner, "__sklearn_clone__"):
+        return learner.__sklearn_clone__()
+    if isinstance(learner, Estimator) and "__attrs_attrs__" in vars(type(learner)):
+        return type(learner)(**{name: clone(value) for name, value in learner.get_params(deep=False).items()})
+    return learner if learner is None or isinstance(learner, str | int | float) else copy.deepcopy(learner)
+
+
+@functools.cache
+def _shared_not_fitted_error() -> type[NotFittedError]:
+    """An error that both `except` clauses catch, ours and scikit-learn's."""
+    bases = (NotFittedError, sys.modules["sklearn.exceptions"].NotFittedError)
+    return type("NotFittedError", bases, {"__reduce__": lambda error: (NotFittedError, error.args)})

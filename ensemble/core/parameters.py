@@ -1,0 +1,126 @@
+"""Parameters, each declared once as an attrs field. Validation, YAML, the JSON Schema and the docs read them here."""
+
+import functools
+import math
+import numbers
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+
+from ensemble.core.errors import InputError, quoted, suggestion
+from ensemble.core.protocol import BaseClassifier
+
+_NOUNS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    dict: "a mapping",
+    type(None): "null",
+    BaseClassifier: "a model",
+}
+
+
+def parameter(
+    default: Any, doc: str, *, least: float | None = None, above: float | None = None, most: float | None = None
+) -> Any:
+    """Declare a parameter. Its annotation gives its type; `least`, `above` and `most` bound a number."""
+    return attrs.field(default=default, metadata={"doc": doc, "least": least, "above": above, "most": most})
+
+
+@attrs.frozen
+class Parameter:
+    name: str
+    kinds: tuple[Any, ...]
+    """The types that it accepts, with the members of a `Literal` as plain strings."""
+    default: Any
+    doc: str = ""
+    least: float | None = None
+    above: float | None = None
+    most: float | None = None
+
+    @property
+    def choices(self) -> list[str]:
+        return [kind for kind in self.kinds if isinstance(kind, str)]
+
+    @property
+    def item(self) -> "Parameter | None":
+        """What each element must be, if this parameter accepts a list."""
+        lists = [kind for kind in self.kinds if typing.get_origin(kind) in (list, tuple)]
+        return attrs.evolve(self, kinds=_alternatives(typing.get_args(lists[0])[0])) if lists else None
+
+    @property
+    def expected(self) -> str:
+        """What it accepts, in words."""
+        bounds = {"above": self.above, "at least": self.least, "at most": self.most}
+        within = " and ".join(f"{word} {bound:,}" for word, bound in bounds.items() if bound is not None)
+        nouns = [
+            f"{_NOUNS[kind]} ({within})" if kind in (int, float) and within else _NOUNS[kind]
+            for kind in self.kinds
+            if kind in _NOUNS
+        ]
+        lists = [f"a list, each {self.item.expected}"] if self.item else []
+        return " or ".join([*self.choices, *nouns, *lists])
+
+    def accepts(self, value: Any) -> bool:
+        if isinstance(value, str):
+            return str in self.kinds or value in self.choices
+        if isinstance(value, bool | np.bool_):
+            return bool in self.kinds
+        if isinstance(value, numbers.Real):
+            fits = float in self.kinds or (int in self.kinds and isinstance(value, numbers.Integral))
+            return fits and self._in_range(value)
+        if isinstance(value, list | tuple | np.ndarray):
+            return (item := self.item) is not None and all(map(item.accepts, value))
+        if value is None or isinstance(value, Mapping):
+            return (type(None) if value is None else dict) in self.kinds
+        return BaseClassifier in self.kinds and not isinstance(value, type) and _is_learner(value)
+
+    def complaint(self, value: Any) -> str:
+        hint = f" {suggestion(value, self.choices)}" if isinstance(value, str) and len(self.choices) > 3 else ""
+        return f"{self.name} must be {self.expected}, not {quoted(value)}.{hint}"
+
+    def _in_range(self, number: Any) -> bool:
+        return bool(
+            abs(number) < math.inf
+            and (self.least is None or number >= self.least)
+            and (self.above is None or number > self.above)
+            and (self.most is None or number <= self.most)
+        )
+
+
+@functools.cache
+def parameters_of(declaring: type) -> dict[str, Parameter]:
+    """The parameters of an attrs class, by name."""
+    hints = typing.get_type_hints(declaring)
+    return {
+        field.name: Parameter(field.name, _alternatives(hints.get(field.name, Any)), field.default, **_notes(field))
+        for field in attrs.fields(declaring)
+        if field.init
+    }
+
+
+def check_declared(holder: object) -> None:
+    """Refuse the first value that its declaration does not allow. A plain attrs field allows anything."""
+    for name, declared in parameters_of(type(holder)).items():
+        if declared.doc and not declared.accepts(value := getattr(holder, name)):
+            raise InputError(f"{type(holder).__name__}: {declared.complaint(value)}")
+
+
+def _is_learner(value: object) -> bool:
+    return hasattr(value, "fit") and (hasattr(type(value), "predict") or hasattr(value, "predict"))
+
+
+def _notes(field: Any) -> dict[str, Any]:
+    return {key: field.metadata[key] for key in ("doc", "least", "above", "most") if key in field.metadata}
+
+
+def _alternatives(annotation: Any) -> tuple[Any, ...]:
+    origin = typing.get_origin(annotation)
+    if origin in (typing.Union, types.UnionType):
+        return tuple(kind for member in typing.get_args(annotation) for kind in _alternatives(member))
+    return typing.get_args(annotation) if origin is Literal else (dict if origin is dict else annotation,)

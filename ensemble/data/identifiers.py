@@ -1,0 +1,29 @@
+"""Telling columns that name rows from columns that describe them."""
+
+import numpy as np
+
+from ensemble.core.arrays import Floats
+from ensemble.data.schema import Schema
+from ensemble.data.table import Table
+
+_FEW_LABELS = 8
+
+
+def identifier_columns(X: Table, weight: Floats) -> list[int]:
+    """The nominal columns in which most rows have a label that no other row has. A row drawn twice counts once."""
+    if not (suspects := X.shared(_with_many_labels)):
+        return []
+    present = np.zeros(len(X.values), dtype=bool)
+    present[X.rows[weight > 0]] = True
+    return [position for position in suspects if _mostly_unique(X.values[:, position][present])]
+
+
+def _with_many_labels(values: Floats, schema: Schema) -> list[int]:
+    """Few labels for so many rows cannot be identifiers in any sizeable part of the table."""
+    enough = max(_FEW_LABELS, len(values) // 50)
+    return [position for position in schema.nominal if len(schema.columns[position].labels or ()) > enough]
+
+
+def _mostly_unique(codes: Floats) -> bool:
+    known = codes[~np.isnan(codes)].astype(np.intp)
+    return bool(np.count_nonzero(np.bincount(known) == 1) > max(_FEW_LABELS, len(known) / 2))

@@ -1,0 +1,135 @@
+"""What every built-in model shares. A plug-in may inherit it too, and then writes only `learn` and `probabilities`."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ensemble.core.arrays import TIE, Array, Floats, Ints
+from ensemble.core.errors import InputError
+from ensemble.core.estimator import Estimator, configurable, learned
+from ensemble.core.threads import thread_limit
+from ensemble.data.convert import as_table
+from ensemble.data.labels import UNKNOWN, Labels, as_labels
+from ensemble.data.schema import Schema
+from ensemble.data.table import Table
+from ensemble.data.weights import as_weights
+
+
+class Contributions(NamedTuple):
+    """`base + by_column.sum(axis=1)` gives each row's score for each class."""
+
+    base: Floats
+    """[class]"""
+    by_column: Floats
+    """[row, column, class]"""
+
+
+@configurable
+class Classifier(Estimator):
+    """`fit` and `predict` check and convert what users pass. The methods that they call trust their arguments."""
+
+    classes_: Array = learned()
+    schema_: Schema = learned()
+
+    def learn(self, X: Table, y: Labels, weight: Floats) -> None:
+        """Fit checked data: no class is missing, and some weight is positive. `classes_` and `schema_` are set."""
+        raise NotImplementedError
+
+    def probabilities(self, X: Table) -> Floats:
+        """[row, class], for a table under `schema_`."""
+        raise NotImplementedError
+
+    def class_codes(self, X: Table) -> Ints:
+        """Each row's predicted position in `classes_`."""
+        return most_probable(self.probabilities(X))
+
+    def describe(self) -> str:
+        """What was learned, for `print`."""
+        return ""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table, array, nested list or data frame. Rows of weight 0 or with no class count as absent."""
+        self.check_parameters()
+        labels, table = as_labels(y), as_table(X)
+        if len(labels) != len(table):
+            raise InputError(f"X has {len(table):,} rows but y has {len(labels):,}. They must match.")
+        weight = as_weights(sample_weight, len(table))
+        if not (known := labels.codes != UNKNOWN).any():
+            problem = "No row has a class: all of y is missing or NaN" if len(table) else "The data has no rows"
+            raise InputError(f"{problem}, so there is nothing to learn from.")
+        if not known.all():
+            table, labels, weight = table.take(known), labels.take(known), weight[known]
+        if not weight.any():
+            raise InputError("Every sample weight is zero, so there is nothing to learn from.")
+        with self._threads():
+            return self.fit_checked(table, labels, weight)
+
+    def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
+        """`fit` without its checks, for an ensemble that has already made them."""
+        self.classes_, self.schema_ = y.classes, X.schema
+        try:
+            self.learn(X, y, weight)
+        except BaseException:
+            del self.classes_  # Half a model must not predict.
+            raise
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The most probable label of each row."""
+        with self._threads():
+            codes = self.class_codes(self._conform(X))
+        return self.classes_[codes]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """[row, class], in the order of `classes_`."""
+        with self._threads():
+            return self.probabilities(self._conform(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The weighted share of the rows with a class that are predicted rightly."""
+        actual, table = as_labels(y), self._conform(X)
+        if len(actual) != len(table):
+            raise InputError(f"X has {len(table):,} rows but y has {len(actual):,}. They must match.")
+        weight = as_weights(sample_weight, len(actual)) * (actual.codes != UNKNOWN)
+        with self._threads():
+            return float(np.average(actual.codes_in(self.classes_) == self.class_codes(table), weights=weight))
+
+    @property
+    def n_features_in_(self) -> int:
+        self._require_fitted()
+        return len(self.schema_)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        self._require_fitted()
+        if not self.schema_.named:
+            raise AttributeError("The training data had no column names.")
+        return np.array(self.schema_.names, dtype=object)
+
+    def _conform(self, X: Any) -> Table:
+        self._require_fitted()
+        return as_table(X, self.schema_, owner=type(self).__name__)
+
+    def _threads(self) -> Any:
+        return thread_limit(getattr(self, "n_jobs", -1))
+
+    def __str__(self) -> str:
+        return f"{self!r}\n{self.describe()}".rstrip() if self.__sklearn_is_fitted__() else repr(self)
+
+
+def most_probable(scores: Floats) -> Ints:
+    """The first class in each row that ties with the best."""
+    if scores.shape[1] == 2:
+        return (scores[:, 1] - scores[:, 0] > TIE).astype(np.int32)
+    return (scores >= scores.max(axis=1, keepdims=True) - TIE).argmax(axis=1).astype(np.int32)
+
+
+def softmax(scores: Floats) -> Floats:
+    by_class = np.ascontiguousarray(scores.T)  # NumPy is slow along a short last axis.
+    odds = np.exp(by_class - by_class.max(axis=0))
+    return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
+
+
+def as_shares(amounts: Floats) -> Floats:
+    """Scale to a sum of 1, unless all are 0."""
+    return amounts / (amounts.sum() or 1)

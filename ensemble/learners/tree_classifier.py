@@ -1,0 +1,41 @@
+"""What the stump and the tree share once they are fitted."""
+
+from typing import Any
+
+import numpy as np
+
+from ensemble.core.arrays import Floats, Ints
+from ensemble.core.estimator import configurable, learned
+from ensemble.data.table import Table
+from ensemble.learners.classifier import Classifier, Contributions, as_shares
+from ensemble.learners.trees.explain import add_contributions, importances_of, rules_of
+from ensemble.learners.trees.predictor import leaves_of, predictions_of
+from ensemble.learners.trees.tree import Tree
+
+
+@configurable
+class TreeClassifier(Classifier):
+    """A model that is one `Tree`. An ensemble of such models predicts from flat arrays, and can be exported."""
+
+    tree_: Tree = learned()
+
+    def probabilities(self, X: Table) -> Floats:
+        return self.tree_.distribution.take(leaves_of(self.tree_, X), axis=0)
+
+    def class_codes(self, X: Table) -> Ints:
+        return predictions_of(self.tree_, X)
+
+    def describe(self) -> str:
+        return "\n".join(rules_of(self.tree_, self.schema_, self.classes_))
+
+    def contributions(self, X: Any) -> Contributions:
+        """Each column's part in each row's probabilities."""
+        table = self._conform(X)
+        by_column = np.zeros((*table.shape, len(self.classes_)))
+        return Contributions(add_contributions(self.tree_, self.tree_.distribution, table, by_column), by_column)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the impurity that the splits remove."""
+        self._require_fitted()
+        return as_shares(importances_of(self.tree_, getattr(self, "criterion", "error"), len(self.schema_)))

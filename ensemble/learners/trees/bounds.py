@@ -1,0 +1,143 @@
+"""From a column's histogram: the cost at each bin's upper edge, and a bound on the cost of any threshold inside it.
+
+A threshold inside a bin moves some of the bin's weight of each class to the left, so the left tally lies in a box.
+The cost is concave, so nothing in the box is cheaper than its cheapest corner. Each loop here runs along the bins,
+and is repeated for each criterion, so that it compiles to vector instructions.
+"""
+
+import numpy as np
+
+from ensemble.core.arrays import Flags, Floats, Ints
+from ensemble.core.compiled import inlined, step
+from ensemble.learners.trees.impurity import ENTROPY, ERROR, GINI, SLACK, TINY, fold, side_cost, two_class_cost, x_log2_x
+from ensemble.learners.trees.state import LEFT, RIGHT, Record
+
+EDGE, LEFT_WEIGHT, LEFT_FOLDED, RIGHT_WEIGHT, RIGHT_FOLDED, LEFT_COST, RIGHT_COST, FIRST_CLASS = range(8)
+"""The rows of `curves`. From FIRST_CLASS on: the weight left of each edge, for each class present."""
+
+
+@step
+def bound_bins(
+    search: Record, histogram: Ints, mixed: Flags, sides: Ints, classes: Ints, curves: Floats, bounds: Floats
+) -> None:
+    """Fill `bounds`, starting from the tallies in `sides`, and lower the search's limit to the cheapest edge.
+
+    `bounds[0]`, whose bin holds the missing values, gets the lowest of the bounds.
+    """
+    column, n_bins, scale = search.at_column, len(mixed), search.scale
+    for position, k in enumerate(classes):
+        masses, curve, running = histogram[k, column], curves[FIRST_CLASS + position], sides[LEFT, k]
+        curve[0] = running * scale
+        for b in range(1, n_bins):
+            running += masses[b]
+            curve[b] = running * scale
+        curve[n_bins] = (sides[LEFT, k] + sides[RIGHT, k]) * scale
+    if len(classes) > 2:
+        _bound_many_classes(search.criterion, curves, len(classes), mixed, bounds)
+    elif search.criterion == GINI:
+        _bound_two_classes(GINI, curves, mixed, bounds)
+    elif search.criterion == ENTROPY:
+        _bound_two_classes(ENTROPY, curves, mixed, bounds)
+    else:
+        _bound_two_classes(ERROR, curves, mixed, bounds)
+    if search.min_leaf > 1:
+        left, total = sides[LEFT, -1], sides[LEFT, -1] + sides[RIGHT, -1]
+        for b in range(1, n_bins):
+            left += histogram[-1, column, b]
+            if min(left, total - left) < search.min_leaf:
+                curves[EDGE, b] = np.inf
+    bounds[0] = _lowest(bounds[1:n_bins])
+    search.limit = min(search.limit, _lowest(curves[EDGE, 1:n_bins]) + search.fixed_cost + SLACK)
+
+
+@inlined
+def _lowest(costs: Floats) -> float:
+    """Costs that are not negative are ordered as their bits are, and only an integer minimum is vectorised."""
+    lowest = np.float64(np.inf).view(np.int64)
+    for b in range(len(costs)):
+        lowest = min(lowest, np.float64(costs[b]).view(np.int64))
+    return np.int64(lowest).view(np.float64)
+
+
+@inlined
+def _bound_two_classes(criterion: int, curves: Floats, mixed: Flags, bounds: Floats) -> None:
+    """The cheapest corner sends all of one class left, and none of the other."""
+    first, second, edge, n_bins = curves[FIRST_CLASS], curves[FIRST_CLASS + 1], curves[EDGE], len(mixed)
+    all_first, all_second = first[n_bins], second[n_bins]
+    for b in range(1, n_bins):
+        edge[b] = _split_cost(criterion, first[b], second[b], all_first, all_second)
+        one = _split_cost(criterion, first[b], second[b - 1], all_first, all_second)
+        other = _split_cost(criterion, first[b - 1], second[b], all_first, all_second)
+        bounds[b] = min(one, other) if mixed[b] else edge[b]
+
+
+@inlined
+def _split_cost(criterion: int, first: float, second: float, all_first: float, all_second: float) -> float:
+    return two_class_cost(criterion, first, second) + two_class_cost(criterion, all_first - first, all_second - second)
+
+
+@step
+def _bound_many_classes(criterion: int, curves: Floats, n_classes: int, mixed: Flags, bounds: Floats) -> None:
+    """There are too many corners to try. Leave the bin out of both sides, then add the least it can cost to return.
+
+    By concavity, a class costs a side no less per unit than it would if the whole bin were of that class.
+    """
+    n_bins = len(mixed)
+    if criterion == GINI:
+        _cost_edges(GINI, curves, n_classes, n_bins)
+    elif criterion == ENTROPY:
+        _cost_edges(ENTROPY, curves, n_classes, n_bins)
+    else:
+        _cost_edges(ERROR, curves, n_classes, n_bins)
+    any_mixed = False
+    for b in range(1, n_bins):
+        curves[EDGE, b] = curves[LEFT_COST, b] + curves[RIGHT_COST, b]
+        bounds[b] = curves[LEFT_COST, b - 1] + curves[RIGHT_COST, b]
+        any_mixed |= mixed[b]
+    if any_mixed and criterion == GINI:
+        _add_return_costs(GINI, curves, n_classes, n_bins, bounds)
+    elif any_mixed and criterion == ENTROPY:
+        _add_return_costs(ENTROPY, curves, n_classes, n_bins, bounds)
+    for b in range(1, n_bins):
+        bounds[b] = bounds[b] if mixed[b] else curves[EDGE, b]
+
+
+@inlined
+def _cost_edges(criterion: int, curves: Floats, n_classes: int, n_bins: int) -> None:
+    left_weight, left_folded = curves[LEFT_WEIGHT], curves[LEFT_FOLDED]
+    right_weight, right_folded = curves[RIGHT_WEIGHT], curves[RIGHT_FOLDED]
+    for b in range(n_bins):
+        left_weight[b] = left_folded[b] = right_weight[b] = right_folded[b] = 0.0
+    for position in range(n_classes):
+        left = curves[FIRST_CLASS + position]
+        total = left[n_bins]
+        for b in range(n_bins):
+            left_weight[b] += left[b]
+            left_folded[b] = fold(criterion, left_folded[b], left[b])
+            right_weight[b] += total - left[b]
+            right_folded[b] = fold(criterion, right_folded[b], total - left[b])
+    for b in range(n_bins):
+        curves[LEFT_COST, b] = side_cost(criterion, left_weight[b], left_folded[b])
+        curves[RIGHT_COST, b] = side_cost(criterion, right_weight[b], right_folded[b])
+
+
+@inlined
+def _add_return_costs(criterion: int, curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
+    left_weight, left_folded = curves[LEFT_WEIGHT], curves[LEFT_FOLDED]
+    right_weight, right_folded = curves[RIGHT_WEIGHT], curves[RIGHT_FOLDED]
+    for position in range(n_classes):
+        left = curves[FIRST_CLASS + position]
+        total = left[n_bins]
+        for b in range(1, n_bins):
+            bin_weight = left_weight[b] - left_weight[b - 1] + TINY
+            on_left = _rise(criterion, left_weight[b - 1], left_folded[b - 1], left[b - 1], bin_weight)
+            on_right = _rise(criterion, right_weight[b], right_folded[b], total - left[b], bin_weight)
+            bounds[b] += min(left[b] - left[b - 1], bin_weight) / bin_weight * min(on_left, on_right)
+
+
+@inlined
+def _rise(criterion: int, weight: float, folded: float, class_weight: float, added: float) -> float:
+    """How much a side's cost rises when one of its classes gains `added`."""
+    if criterion == GINI:
+        return added * (weight + folded / (weight + TINY) - 2 * class_weight) / (weight + added)
+    return x_log2_x(weight + added) - x_log2_x(weight) - x_log2_x(class_weight + added) + x_log2_x(class_weight)

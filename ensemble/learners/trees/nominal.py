@@ -1,0 +1,155 @@
+"""Offering the tests on a nominal column.
+
+The node's rows fall into *groups*: one for each label present and, in a tree, one for missing values. A stump sets
+one label against the rest. A tree tries subsets of the groups. With two classes the best subset is a prefix of the
+groups ordered by one class's share (Breiman et al., 1984). With more, all subsets are tried if the groups are few,
+and otherwise the prefixes of each class's order.
+"""
+
+import numpy as np
+
+from ensemble.core.arrays import Ints
+from ensemble.core.compiled import inlined, step
+from ensemble.data.index import MISSING
+from ensemble.learners.trees.impurity import left_is_heavier, mass_of, offer
+from ensemble.learners.trees.sorting import rank_in, row_in
+from ensemble.learners.trees.state import LEFT, RIGHT, Record
+
+FEW_GROUPS = 10
+
+
+@inlined
+def group_bins(histogram: Ints, column: int, n_bins: int, channels: Ints, groups: Ints, labels: Ints) -> int:
+    """Fill the groups for the labels present from a histogram, and return how many there are."""
+    count = 0
+    for b in range(1, n_bins):
+        occupied = 0
+        for k in channels:
+            groups[count, k] = histogram[k, column, b]
+            occupied |= groups[count, k]
+        labels[count] = b - 1
+        count += occupied != 0
+    return count
+
+
+@inlined
+def group_rows(keys: Ints, y: Ints, mass: Ints, copies: Ints, channels: Ints, groups: Ints, labels: Ints) -> int:
+    """As `group_bins`, from sorted rows."""
+    count = 0
+    for key in keys:
+        if count == 0 or labels[count - 1] != rank_in(key):
+            labels[count], groups[count, -1] = rank_in(key), 0
+            for k in channels:
+                groups[count, k] = 0
+            count += 1
+        groups[count - 1, y[row_in(key)]] += mass[row_in(key)]
+        groups[count - 1, -1] += copies[row_in(key)]
+    return count
+
+
+@inlined
+def _move_group(sides: Ints, group: Ints, channels: Ints, sign: int) -> None:
+    for k in channels:
+        sides[LEFT, k] += sign * group[k]
+        sides[RIGHT, k] -= sign * group[k]
+
+
+@step
+def offer_labels(
+    search: Record, groups: Ints, labels: Ints, n_labels: int, sides: Ints, classes: Ints, best_sides: Ints
+) -> None:
+    """Offer each declared label against the rest. Labels that no row has all make the same split."""
+    search.least_left = search.least_right = 0
+    for position in range(len(labels) + 1):
+        unseen = labels[position - 1] + 1 if position else 0
+        if unseen < (labels[position] if position < len(labels) else n_labels):
+            offer(search, sides, classes, unseen, best_sides)
+        if position < len(labels):
+            _move_group(sides, groups[position], classes, 1)
+            offer(search, sides, classes, labels[position], best_sides)
+            _move_group(sides, groups[position], classes, -1)
+
+
+@step
+def offer_subsets(
+    search: Record, groups: Ints, order: Ints, sides: Ints, classes: Ints, channels: Ints, best_sides: Ints
+) -> None:
+    count = len(groups)
+    if _tries_all_subsets(search, count, classes):
+        subset = 0
+        for turn in range(1, 1 << (count - 1)):  # In Gray code each subset differs from the last by one group.
+            flipped = 0
+            while not turn >> flipped & 1:
+                flipped += 1
+            subset ^= 1 << flipped
+            _move_group(sides, groups[flipped], channels, 1 if subset >> flipped & 1 else -1)
+            offer(search, sides, classes, subset, best_sides)
+        return
+    for k in classes[: 1 if len(classes) == 2 else len(classes)]:
+        _order_by_share(groups, k, classes, order)
+        for size in range(1, count):
+            _move_group(sides, groups[order[0, size - 1]], channels, 1)
+            offer(search, sides, classes, k * count + size, best_sides)
+        for size in range(1, count):
+            _move_group(sides, groups[order[0, size - 1]], channels, -1)
+
+
+@step
+def mark_subset(search: Record, groups: Ints, order: Ints, classes: Ints, side_of_group: Ints) -> None:
+    """Spell out the subset that `offer_subsets` left in `search.cut`."""
+    count = len(groups)
+    if _tries_all_subsets(search, count, classes):
+        for group in range(count):
+            side_of_group[group] = LEFT if search.cut >> group & 1 else RIGHT
+    else:
+        _order_by_share(groups, search.cut // count, classes, order)
+        for position in range(count):
+            side_of_group[order[0, position]] = LEFT if position < search.cut % count else RIGHT
+
+
+@inlined
+def _tries_all_subsets(search: Record, count: int, classes: Ints) -> bool:
+    return count <= FEW_GROUPS and (len(classes) > 2 or search.min_leaf > 1)
+
+
+@step
+def _order_by_share(groups: Ints, k: int, classes: Ints, order: Ints) -> None:
+    """Shell-sort the groups into `order[0]` by the share of class k. Shares that tie keep the labels' order."""
+    count, gap = len(groups), 1
+    for group in range(count):
+        order[0, group] = group
+        order[1, group] = np.int64(groups[group, k] / mass_of(groups[group], classes) * 2.0**44 + 0.5)
+    while gap < count // 3:
+        gap = 3 * gap + 1
+    while gap:
+        for start in range(gap, count):
+            group, share, at = order[0, start], order[1, start], start
+            while at >= gap and (order[1, at - gap], order[0, at - gap]) > (share, group):
+                order[0, at], order[1, at] = order[0, at - gap], order[1, at - gap]
+                at -= gap
+            order[0, at], order[1, at] = group, share
+        gap //= 3
+
+
+@inlined
+def add_missing_group(absent: Ints, classes: Ints, channels: Ints, groups: Ints, labels: Ints, count: int) -> int:
+    labels[count] = MISSING
+    for k in channels:
+        groups[count, k] = absent[k]
+    return count + (mass_of(absent, classes) > 0)
+
+
+@step
+def list_subset(search: Record, labels: Ints, side_of_group: Ints, classes: Ints, best: Ints, subsets: Ints) -> None:
+    """List the labels that go left, having turned the test so that missing values and unseen labels go right."""
+    if labels[-1] == MISSING:
+        listed = RIGHT if side_of_group[len(labels) - 1] == LEFT else LEFT
+    else:
+        listed = RIGHT if left_is_heavier(mass_of(best[LEFT], classes), mass_of(best[RIGHT], classes)) else LEFT
+    search.subset_end = search.subset_start
+    for group, label in enumerate(labels):
+        if side_of_group[group] == listed:
+            subsets[search.subset_end] = label
+            search.subset_end += 1
+    for k in range(best.shape[1] if listed == RIGHT else 0):
+        best[LEFT, k], best[RIGHT, k] = best[RIGHT, k], best[LEFT, k]
