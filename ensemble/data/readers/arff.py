@@ -1,0 +1,153 @@
+"""ARFF's rows: dense, sparse and weighted."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import evolve
+
+from ensemble.core.arrays import Floats
+from ensemble.core.errors import InputError, located, quoted, suggestion
+from ensemble.core.text import counted
+from ensemble.data.limits import check_shape
+from ensemble.data.readers.arff_header import EMPTY_CELL, java_number, read_header, tokens_of, unquoted, weight_of
+from ensemble.data.readers.block import Block, Cells, Field, Texts
+from ensemble.data.readers.dates import milliseconds
+from ensemble.data.readers.lines import Lines
+from ensemble.data.readers.regular import Grid, split_regular
+from ensemble.data.readers.request import Request
+from ensemble.data.schema import Column
+
+_COMMENT_LINE = re.compile(r"\n%.*")
+_OMITTED = ""
+"""Stands for the token that a sparse row leaves out."""
+_BLOCK_CELLS = 4_000_000
+
+
+def read_arff(chunks: Iterator[str], request: Request) -> Iterator[Block]:
+    lines = Lines(chunks)
+    columns, strings, line = read_header(iter(lines), request.source)
+    for chunk in lines.rest():
+        for text in _in_parts(chunk, len(columns)) if request.streaming and "{" in chunk else [chunk]:
+            yield _read_block(text, line + 1, columns, strings, request)
+            line += text.count("\n") if request.streaming else 0
+
+
+def _in_parts(text: str, width: int) -> list[str]:
+    """Cut sparse rows into runs that stay small once they are dense."""
+    lines, step = text.removesuffix("\n").split("\n"), max(1, _BLOCK_CELLS // width)
+    return ["\n".join(lines[start : start + step]) + "\n" for start in range(0, len(lines), step)]
+
+
+def _read_block(text: str, first_line: int, columns: list[Column], strings: set[str], request: Request) -> Block:
+    def line_of(row: int) -> int:
+        numbers = (number for number, line in enumerate(text.split("\n"), first_line) if tokens_of(line))
+        return next(itertools.islice(numbers, row, None))
+
+    spelled = request.spelled([column.name for column in columns])
+    numeric = [column.kind == "numeric" and not flag for column, flag in zip(columns, spelled, strict=True)]
+    cells, weights = _split_plain(text, numeric), None
+    if cells is None:
+        cells, weights = _split_any(text, first_line, len(columns), request.source)
+    block = Block(request.source, [], line_of, weights, decimal=".")
+    fields = [
+        Field(column.name, _decode(tokens, column, column.name in strings, flag, block), column)
+        for tokens, column, flag in zip(cells, columns, spelled, strict=True)
+    ]
+    return evolve(block, fields=fields)
+
+
+def _split_plain(text: str, numeric: list[bool]) -> list[Cells] | None:
+    """Split rows that have exactly one token between commas."""
+    rows = _COMMENT_LINE.sub("", f"\n{text}") if "%" in text else text
+    if (columns := split_regular(rows, Grid(",", numeric, "?".__eq__))) is None:
+        return None
+    for position, cells in enumerate(columns):
+        if isinstance(cells, Texts):
+            tokens = [(spelling or "").strip(" \t") for spelling in cells.spellings]
+            if not all(map(_is_one_value, tokens)):
+                return None
+            columns[position] = Texts(tokens, cells.positions)
+    return columns
+
+
+def _is_one_value(text: str) -> bool:
+    try:
+        return tokens_of(text) == [text] and text not in ("{", "}")
+    except InputError:
+        return False
+
+
+def _split_any(text: str, first_line: int, width: int, source: str) -> tuple[list[Cells], Floats]:
+    lines = enumerate(text.split("\n"), first_line)
+    rows = [(number, line) for number, line in lines if line.strip() and not line.startswith("%")]
+    check_shape(len(rows), width)
+    token_ids: dict[str, int] = defaultdict(itertools.count(1).__next__, {_OMITTED: 0})
+    matrix = np.zeros((len(rows), width), dtype=np.int32)
+    weights: list[float] = []
+    for number, line in rows:
+        try:
+            if tokens := tokens_of(line):
+                weighted = len(tokens) > 3 and tokens[-3::2] == ["{", "}"]
+                positions, values = _entries(tokens[:-3] if weighted else tokens, line, width)
+                matrix[len(weights), positions] = [token_ids[value] for value in values]
+                weights.append(weight_of(tokens[-2]) if weighted else 1.0)
+        except InputError as error:
+            raise located(source, number, str(error)) from None
+    spellings = list(token_ids)
+    return [Texts.among(spellings, ids) for ids in matrix[: len(weights)].T], np.array(weights)
+
+
+def _entries(tokens: list[str], line: str, width: int) -> tuple[slice | list[int], list[str]]:
+    """The columns that a row fills, and its tokens for them."""
+    if EMPTY_CELL in tokens or line.lstrip().startswith(","):
+        raise InputError("A value is empty. Write ? for a missing one.")
+    is_sparse = tokens[0] == "{" and tokens[-1] == "}"
+    values = tokens[1:-1] if is_sparse else tokens
+    if "{" in values or "}" in values:
+        raise InputError("A brace is out of place or never closed. Braces go around a sparse row or a weight.")
+    if not is_sparse:
+        if len(values) != width:
+            raise InputError(f"The row has {counted(len(values), 'value')}, but there are {width:,} attributes.")
+        return slice(None), values
+    if len(values) % 2 or not all(index.isdecimal() and len(index) < 10 for index in values[::2]):
+        raise InputError("A sparse row must be pairs of an index and a value, as in {0 1.5, 3 yes}.")
+    positions = list(map(int, values[::2]))
+    if any(this >= following for this, following in itertools.pairwise([*positions, width])):
+        raise InputError(f"The indices of a sparse row must ascend, from 0 to at most {width - 1}.")
+    return positions, values[1::2]
+
+
+def _decode(tokens: Cells, column: Column, is_string: bool, spelled: bool, block: Block) -> Cells:
+    """Check a column's tokens against its declaration, and return them as numbers or as the text they stand for."""
+    if not isinstance(tokens, Texts):
+        return tokens
+    omitted = next(iter(column.labels or ()), None) if column.is_nominal else None if column.date_format else "0"
+    texts = [None if token == "?" else unquoted(token) if token else omitted for token in tokens.spellings]
+    cells = Texts(texts, tokens.positions)
+    if is_string:
+        return cells
+    meanings: list[float | None]
+    if column.labels is not None:
+        labels = set(column.labels)
+        meanings = [0 if text is None or text in labels else None for text in texts]
+    elif column.date_format is not None:
+        meanings = [np.nan if text is None else milliseconds(text, column.date_format) for text in texts]
+    else:
+        meanings = [np.nan if text is None else java_number(text) for text in texts]
+    if None in meanings:
+        row, text = cells.first(np.array([meaning is None for meaning in meanings]))
+        raise block.error(row, column.name, f"{quoted(text)} is not {_expected(text, column)}")
+    if column.is_nominal or spelled:
+        return cells
+    return np.where([not token for token in tokens.spellings], 0.0, np.array(meanings, dtype=float))[tokens.positions]
+
+
+def _expected(text: str, column: Column) -> str:
+    if column.labels is not None:
+        return f"a declared label. {suggestion(text, column.labels)}"
+    if column.date_format is not None:
+        return f"a date of the form {column.date_format}."
+    return "a number. Write ? for a missing value."

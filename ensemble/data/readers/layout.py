@@ -1,0 +1,176 @@
+"""Finding the table in rows of untyped cells: where it starts, and what its columns are called."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from attrs import frozen
+
+from ensemble.core.errors import InputError, located
+from ensemble.core.text import counted
+from ensemble.data.limits import check_shape
+from ensemble.data.readers.block import Block, Cells, Field, Texts, made_up_name
+from ensemble.data.readers.dates import looks_like_date
+from ensemble.data.readers.numbers import is_gap, is_number, plain_number, shown_decimal
+from ensemble.data.readers.request import Request, folded
+
+Row = list[str]
+Record = tuple[int, Row]
+"""A row's cells, after the number of the line that it starts on."""
+HEAD_ROWS = 100
+_JUDGED_COLUMNS = 200
+
+
+@frozen
+class Layout:
+    request: Request
+    first_record: int
+    """How many records come before the data."""
+    names: list[str]
+    """One for each column, and empty for a column that has none."""
+    has_header: bool
+    decimal: str | None
+
+    @property
+    def full_names(self) -> list[str]:
+        return [name or made_up_name(position) for position, name in enumerate(self.names)]
+
+    def holds_data(self, row: Row) -> bool:
+        """Empty rows are skipped, except that a full row of empty cells gets its prediction like any other."""
+        return any(map(str.strip, row)) or (self.request.streaming and len(row) == len(self.names))
+
+    def block(self, columns: Sequence[Cells], line_of: Callable[[int], int]) -> Block:
+        parts = zip(self.full_names, columns, self.names, strict=True)
+        fields = [Field(name, cells, nameless=not given) for name, cells, given in parts]
+        return Block(self.request.source, fields, line_of, decimal=self.decimal)
+
+    def block_of(self, records: Iterable[Record]) -> Block:
+        lines, rows, width = [], [], len(self.names)
+        needed = _extent(self.names) if self.has_header else width
+        for line, row in records:
+            if not self.holds_data(row):
+                continue
+            if len(row) != width:
+                if len(row) < needed or _extent(row) > width:
+                    advice = " Put quotes around a cell that holds the separator." if len(row) > width else ""
+                    problem = f"The row has {counted(len(row), 'cell')}, but the table has {counted(width, 'column')}."
+                    raise located(self.request.source, line, problem + advice)
+                row = (row + [""] * width)[:width]
+            lines.append(line)
+            rows.append(row)
+        columns = zip(*rows, strict=True) if rows else [()] * width
+        return self.block([Texts.of(cells) for cells in columns], lines.__getitem__)
+
+
+def find_layout(head: list[Record], request: Request) -> Layout:
+    """Work out the layout from a file's first records."""
+    rows = [[cell.strip() for cell in row] for _, row in head]
+    if not any(map(any, rows)):
+        raise InputError("The file is empty.")
+    start = _table_start(rows, request)
+    top, below = rows[start], [row for row in rows[start + 1 :] if any(row)]
+    check_shape(0, len(top))
+    has_header = _is_header(top, below, request)
+    if has_header is None:
+        problem = "This row could be column names or data. Say which with `header` (true or false)."
+        raise located(request.source, head[start][0], problem)
+    given = request.options.decimal
+    shown = shown_decimal(cell for row in (below if has_header else [top, *below]) for cell in row[:_JUDGED_COLUMNS])
+    decimal = (given or shown) if request.is_training else (shown or given)
+    return Layout(
+        request, start + has_header, top if has_header else _names_by_position(len(top), request), has_header, decimal
+    )
+
+
+def _extent(row: Row) -> int:
+    """The length of a row without the empty cells at its end."""
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
+
+
+def _table_start(rows: list[Row], request: Request) -> int:
+    """Skip titles and notes: rows with far fewer cells than the table, above a row of names."""
+    filled = [sum(map(bool, row)) for row in rows]
+    first = next(at for at, count in enumerate(filled) if count)
+    if request.options.header is False or _names_known_columns(rows[first], request, at_least=2):
+        return first
+    widest = max(Counter(count for count in filled if count).most_common(2))[0]
+    for at in range(first, len(rows)):
+        set_apart = 0 in filled[at + 1 : at + 8] and filled[at] == 2 < widest
+        is_comment = filled[at] and rows[at][0].startswith("#") and filled[at] != widest
+        if not (filled[at] <= widest / 2 or set_apart or is_comment):
+            is_names = not any(map(_is_value, rows[at])) and (at + 1 < len(rows) or filled[first] == 1)
+            return at if is_names or (filled[first] == 1 and len(rows[first]) < len(rows[at]) - 1) else first
+    return first
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or looks_like_date(cell)
+
+
+def _names_known_columns(row: Row, request: Request, at_least: int) -> bool:
+    options, schema = request.options, request.schema
+    known = {*(schema.names if schema else ()), *options.ignore, *options.nominal, request.target, options.weight}
+    found = {folded(name) for name in known if name} & set(map(folded, row))
+    return len(found) >= at_least
+
+
+def _is_header(top: Row, below: list[Row], request: Request) -> bool | None:
+    """Whether the first row is column names; None if the cells cannot tell."""
+    schema = request.schema
+    if schema and schema.named and _names_known_columns(top, request, at_least=len(schema)):
+        return True
+    if request.options.header is not None:
+        return request.options.header
+    pairs = [
+        (cell, [row[at] for row in below if at < len(row) and not is_gap(row[at])])
+        for at, cell in enumerate(top)
+        if not is_gap(cell) and (at < _JUDGED_COLUMNS or at == len(top) - 1)
+    ]
+    words = [(cell, column) for cell, column in pairs if not _is_value(cell)]
+    if any(column and cell not in column and all(map(_is_value, column)) for cell, column in words):
+        return True
+    recurring = sum(cell in column for cell, column in words)
+    if schema and schema.named:
+        if _names_known_columns(top, request, at_least=len(schema) // 2 + 1):
+            return True
+        recurring = max(
+            recurring, sum(cell in (column.labels or ()) for cell, column in zip(top, schema.columns, strict=False))
+        )
+    if len(words) == len(pairs):
+        return (
+            True
+            if not recurring
+            else False
+            if recurring > len(words) / 2
+            else None
+            if len(top) > 2
+            else top not in below and recurring < 1
+        )
+    if _names_known_columns([cell for cell, _ in words], request, at_least=1):
+        return True
+    lone_words = [
+        cell not in column and len(column) >= 10 and min(Counter(column).values()) > 1 for cell, column in words
+    ]
+    if _counts_up([(cell, column) for cell, column in pairs if is_number(cell)]) and not recurring:
+        return True if words else None
+    return None if lone_words and all(lone_words) else False
+
+
+def _counts_up(pairs: list[tuple[str, Row]]) -> bool:
+    """Whether the numbers of a first row are 0, 1, 2 or successive years, unlike the cells below them."""
+    numbers = [plain_number(cell) if cell.isdecimal() else -1 for cell, _ in pairs]
+    steps = [following - this for this, following in itertools.pairwise(numbers)]
+    starts_well = bool(steps) and (numbers[0] == 0 or 1900 < numbers[0] < 2100)
+    is_unlike = len(steps) > 2 or any(not text.isdecimal() for _, column in pairs for text in column)
+    return starts_well and set(steps) == {1} and is_unlike
+
+
+def _names_by_position(width: int, request: Request) -> list[str]:
+    """Without a header, a file for a model holds the model's columns in order, and perhaps then the class."""
+    schema, options = request.schema, request.options
+    if schema is not None and width == len(schema):
+        return list(schema.names)
+    is_simple = options.target is None and not options.ignore and options.weight is None
+    if schema is not None and width == len(schema) + 1 and is_simple and request.target:
+        return [*schema.names, request.target]
+    return [""] * width
