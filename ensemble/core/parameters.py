@@ -25,11 +25,14 @@ _NOUNS = {
 }
 
 
-def parameter(
-    default: Any, doc: str, *, least: float | None = None, above: float | None = None, most: float | None = None
-) -> Any:
-    """Declare a parameter. Its annotation gives its type; `least`, `above` and `most` bound a number."""
-    return attrs.field(default=default, metadata={"doc": doc, "least": least, "above": above, "most": most})
+def parameter(default: Any, doc: str, *, positional: bool = False, **bounds: float) -> Any:
+    """Declare a parameter. Its annotation gives its type; `least`, `above`, `most` and `below` bound a number."""
+    return attrs.field(default=default, kw_only=not positional, metadata={"doc": doc, "bounds": bounds})
+
+
+def parameter_like(declaring: type, name: str, default: Any) -> Any:
+    """Declare a parameter that is handed on to another class, with that one's description and bounds."""
+    return attrs.field(default=default, kw_only=True, metadata=attrs.fields_dict(declaring)[name].metadata)
 
 
 @attrs.frozen
@@ -42,6 +45,7 @@ class Parameter:
     least: float | None = None
     above: float | None = None
     most: float | None = None
+    below: float | None = None
 
     @property
     def choices(self) -> list[str]:
@@ -56,7 +60,7 @@ class Parameter:
     @property
     def expected(self) -> str:
         """What it accepts, in words."""
-        bounds = {"above": self.above, "at least": self.least, "at most": self.most}
+        bounds = {"above": self.above, "at least": self.least, "at most": self.most, "below": self.below}
         within = " and ".join(f"{word} {bound:,}" for word, bound in bounds.items() if bound is not None)
         nouns = [
             f"{_NOUNS[kind]} ({within})" if kind in (int, float) and within else _NOUNS[kind]
@@ -80,9 +84,9 @@ class Parameter:
             return (type(None) if value is None else dict) in self.kinds
         return BaseClassifier in self.kinds and not isinstance(value, type) and _is_learner(value)
 
-    def complaint(self, value: Any) -> str:
-        hint = f" {suggestion(value, self.choices)}" if isinstance(value, str) and len(self.choices) > 3 else ""
-        return f"{self.name} must be {self.expected}, not {quoted(value)}.{hint}"
+    def hint(self, value: Any) -> str:
+        """The nearest choice, where there are too many to see it at a glance."""
+        return f" {suggestion(value, self.choices)}" if isinstance(value, str) and len(self.choices) > 3 else ""
 
     def _in_range(self, number: Any) -> bool:
         return bool(
@@ -90,6 +94,7 @@ class Parameter:
             and (self.least is None or number >= self.least)
             and (self.above is None or number > self.above)
             and (self.most is None or number <= self.most)
+            and (self.below is None or number < self.below)
         )
 
 
@@ -108,7 +113,8 @@ def check_declared(holder: object) -> None:
     """Refuse the first value that its declaration does not allow. A plain attrs field allows anything."""
     for name, declared in parameters_of(type(holder)).items():
         if declared.doc and not declared.accepts(value := getattr(holder, name)):
-            raise InputError(f"{type(holder).__name__}: {declared.complaint(value)}")
+            problem = f"{name} must be {declared.expected}, not {quoted(value)}.{declared.hint(value)}"
+            raise InputError(f"{type(holder).__name__}: {problem}")
 
 
 def _is_learner(value: object) -> bool:
@@ -116,7 +122,7 @@ def _is_learner(value: object) -> bool:
 
 
 def _notes(field: Any) -> dict[str, Any]:
-    return {key: field.metadata[key] for key in ("doc", "least", "above", "most") if key in field.metadata}
+    return {"doc": field.metadata.get("doc", ""), **field.metadata.get("bounds", {})}
 
 
 def _alternatives(annotation: Any) -> tuple[Any, ...]:

@@ -1,6 +1,8 @@
 """The contract of a base learner."""
 
+import functools
 import inspect
+from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 
@@ -18,4 +20,9 @@ class BaseClassifier(Protocol):
 
 
 def takes_weights(learner: BaseClassifier) -> bool:
-    return "sample_weight" in inspect.signature(learner.fit).parameters
+    return _names_sample_weight(getattr(learner.fit, "__func__", learner.fit))
+
+
+@functools.lru_cache(maxsize=64)
+def _names_sample_weight(fit: Callable[..., Any]) -> bool:
+    return "sample_weight" in inspect.signature(fit).parameters

@@ -20,6 +20,9 @@ class JavaRandom:
         seed = secrets.randbits(48) if seed is None else int(seed)
         self.state = np.array([(seed ^ _MULTIPLIER) & _MASK], dtype=np.int64)
 
+    def copy(self) -> "JavaRandom":
+        return JavaRandom(int(self.state[0]) ^ _MULTIPLIER)
+
     def next_int(self) -> int:
         return (_next_bits(self.state, 32) ^ 1 << 31) - (1 << 31)
 

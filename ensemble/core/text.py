@@ -1,7 +1,9 @@
 """Keeping users' text as text, in a terminal and in a spreadsheet."""
 
+import csv
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -16,6 +18,14 @@ def printable(value: object) -> str:
 def spreadsheet_safe(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay as they are."""
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Lay out rows as CSV that is safe to open in a spreadsheet. None and NaN become empty cells."""
+    text = io.StringIO()
+    cells = ([spreadsheet_safe(c) if isinstance(c, str) else c if c == c else None for c in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue()
 
 
 def counted(number: int, noun: str) -> str:

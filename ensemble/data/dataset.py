@@ -5,8 +5,11 @@ from typing import Any
 from attrs import evolve, frozen
 
 from ensemble.core.arrays import Floats
-from ensemble.data.labels import Labels
+from ensemble.core.errors import InputError
+from ensemble.data.convert import as_table
+from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
 from ensemble.data.table import Table
+from ensemble.data.weights import as_weights
 
 
 @frozen(eq=False)
@@ -16,9 +19,26 @@ class Dataset:
     weights: Floats
     name: str = "data"
 
+    @classmethod
+    def of(cls, X: Any, y: Any, weights: Any = None, name: str = "data") -> "Dataset":
+        """Make a data set from whatever `fit` accepts."""
+        labels, table = as_labels(y), as_table(X)
+        check_length(labels, len(table))
+        return cls(table, labels, as_weights(weights, len(table)), name)
+
     def __len__(self) -> int:
         return len(self.X)
 
     def take(self, rows: Any) -> "Dataset":
         """Return a view of the given rows."""
         return evolve(self, X=self.X.take(rows), y=self.y.take(rows), weights=self.weights[rows])
+
+    def trainable(self) -> "Dataset":
+        """The rows that have a class and a weight above 0. To a learner, the others are absent."""
+        known = self.y.codes != UNKNOWN
+        if not known.any():
+            problem = "No row has a class: all of y is missing or NaN" if len(self) else "The data has no rows"
+            raise InputError(f"{problem}, so there is nothing to learn from.")
+        if not (usable := known & (self.weights > 0)).any():
+            raise InputError("Every sample weight is zero, so there is nothing to learn from.")
+        return self if usable.all() else self.take(usable)

@@ -96,6 +96,11 @@ def as_labels(y: Any) -> Labels:
     return Labels(codes, classes)
 
 
+def check_length(y: Labels, n_rows: int) -> None:
+    if len(y) != n_rows:
+        raise InputError(f"X has {n_rows:,} rows but y has {len(y):,}. They must match.")
+
+
 def _as_vector(y: Any) -> Array:
     if y is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")

@@ -1,6 +1,7 @@
 """The input columns of a data set."""
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -39,6 +40,7 @@ class Table(NDArrayOperatorsMixin):
         self.is_whole = True
         self._shared: dict[Any, Any] = {}
         self._own: dict[Any, Any] = {}
+        self._deriving = threading.RLock()
         for position in self.schema.nominal:  # Kernels index with these codes and do not check bounds.
             codes, column = self.values[:, position], self.schema.columns[position]
             if ((codes < 0) | (codes >= len(column.labels or ())) | (codes > np.floor(codes))).any():
@@ -54,13 +56,15 @@ class Table(NDArrayOperatorsMixin):
         view = object.__new__(Table)
         view.schema, view.values, view.is_whole = self.schema, self.values, False
         view.rows = np.ascontiguousarray(self.rows[rows])
-        view._shared, view._own = self._shared, {}
+        view._shared, view._own, view._deriving = self._shared, {}, self._deriving
         return view
 
     def shared(self, derive: Callable[[Floats, Schema], Derived]) -> Derived:
         """Return `derive(values, schema)`, computed once for the whole table and all of its views."""
         if derive not in self._shared:
-            self._shared[derive] = derive(self.values, self.schema)
+            with self._deriving:
+                if derive not in self._shared:
+                    self._shared[derive] = derive(self.values, self.schema)
         return self._shared[derive]
 
     def cached(self, derive: Callable[["Table"], Derived]) -> Derived:

@@ -1,12 +1,15 @@
-"""Checking the row weights that a user passes."""
+"""The row and class weights that a user passes."""
 
 import math
+import numbers
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ensemble.core.arrays import Floats
-from ensemble.core.errors import InputError
+from ensemble.core.errors import InputError, quoted, suggestion
+from ensemble.data.labels import Labels
 
 _SAFE_EXPONENT = 300
 """Weights within 2^±300 can be summed and multiplied together without overflow."""
@@ -29,3 +32,24 @@ def as_weights(weights: Any, n_rows: int) -> Floats:
     _, exponent = math.frexp(weight.max(initial=0))
     excess = exponent - max(-_SAFE_EXPONENT, min(exponent, _SAFE_EXPONENT))
     return np.ldexp(weight, -excess) if excess else weight
+
+
+def by_class(weight: Floats, y: Labels, class_weight: Mapping[Any, float] | str | None) -> Floats:
+    """Multiply each row's weight by its class's. `balanced` gives every class the same total."""
+    if class_weight is None:
+        return weight
+    if isinstance(class_weight, str):
+        totals = y.class_weights(weight)
+        return weight / np.where(totals > 0, totals, 1)[y.codes] * (totals.sum() / np.count_nonzero(totals))
+    factors, classes = np.ones(len(y.classes)), y.classes.tolist()
+    position = {spelling: code for code, label in enumerate(classes) for spelling in (label, str(label))}
+    for label, factor in class_weight.items():
+        if (code := position.get(label, position.get(str(label)))) is None:
+            hint = suggestion(str(label), map(str, classes))
+            raise InputError(f"class_weight names {quoted(label)}, which is not a class. {hint}")
+        if not (isinstance(factor, numbers.Real) and 0 <= float(factor) < 1e100):
+            raise InputError(f"The class_weight of {quoted(label)} must be a number from 0 up, not {quoted(factor)}.")
+        factors[code] = factor
+    if not (weight := as_weights(weight * factors[y.codes], len(y))).any():
+        raise InputError("class_weight leaves no row with any weight, so there is nothing to learn from.")
+    return weight

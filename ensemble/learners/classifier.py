@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ensemble.core.arrays import TIE, Array, Floats, Ints
-from ensemble.core.errors import InputError
 from ensemble.core.estimator import Estimator, configurable, learned
 from ensemble.core.threads import thread_limit
 from ensemble.data.convert import as_table
-from ensemble.data.labels import UNKNOWN, Labels, as_labels
+from ensemble.data.dataset import Dataset
+from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
 from ensemble.data.weights import as_weights
@@ -50,19 +50,9 @@ class Classifier(Estimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table, array, nested list or data frame. Rows of weight 0 or with no class count as absent."""
         self.check_parameters()
-        labels, table = as_labels(y), as_table(X)
-        if len(labels) != len(table):
-            raise InputError(f"X has {len(table):,} rows but y has {len(labels):,}. They must match.")
-        weight = as_weights(sample_weight, len(table))
-        if not (known := labels.codes != UNKNOWN).any():
-            problem = "No row has a class: all of y is missing or NaN" if len(table) else "The data has no rows"
-            raise InputError(f"{problem}, so there is nothing to learn from.")
-        if not known.all():
-            table, labels, weight = table.take(known), labels.take(known), weight[known]
-        if not weight.any():
-            raise InputError("Every sample weight is zero, so there is nothing to learn from.")
+        data = Dataset.of(X, y, sample_weight).trainable()
         with self._threads():
-            return self.fit_checked(table, labels, weight)
+            return self.fit_checked(data.X, data.y, data.weights)
 
     def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
         """`fit` without its checks, for an ensemble that has already made them."""
@@ -77,19 +67,18 @@ class Classifier(Estimator):
     def predict(self, X: Any) -> Array:
         """The most probable label of each row."""
         with self._threads():
-            codes = self.class_codes(self._conform(X))
+            codes = self.class_codes(self.conform(X))
         return self.classes_[codes]
 
     def predict_proba(self, X: Any) -> Floats:
         """[row, class], in the order of `classes_`."""
         with self._threads():
-            return self.probabilities(self._conform(X))
+            return self.probabilities(self.conform(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of the rows with a class that are predicted rightly."""
-        actual, table = as_labels(y), self._conform(X)
-        if len(actual) != len(table):
-            raise InputError(f"X has {len(table):,} rows but y has {len(actual):,}. They must match.")
+        actual, table = as_labels(y), self.conform(X)
+        check_length(actual, len(table))
         weight = as_weights(sample_weight, len(actual)) * (actual.codes != UNKNOWN)
         with self._threads():
             return float(np.average(actual.codes_in(self.classes_) == self.class_codes(table), weights=weight))
@@ -106,7 +95,8 @@ class Classifier(Estimator):
             raise AttributeError("The training data had no column names.")
         return np.array(self.schema_.names, dtype=object)
 
-    def _conform(self, X: Any) -> Table:
+    def conform(self, X: Any) -> Table:
+        """`X` as a table under `schema_`."""
         self._require_fitted()
         return as_table(X, self.schema_, owner=type(self).__name__)
 

@@ -15,7 +15,9 @@ from ensemble.learners.trees.grower import Rules, grow
 class DecisionStump(TreeClassifier):
     """One test on one column, with a third branch for missing values."""
 
-    criterion: Literal["entropy", "gini", "error"] = parameter("entropy", "The impurity that the split minimises.")
+    criterion: Literal["entropy", "gini", "error"] = parameter(
+        "entropy", "The impurity that the split minimises.", positional=True
+    )
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         self.tree_ = grow(X, y, weight, Rules(self.criterion, is_stump=True))

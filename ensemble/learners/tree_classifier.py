@@ -30,7 +30,7 @@ class TreeClassifier(Classifier):
 
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's probabilities."""
-        table = self._conform(X)
+        table = self.conform(X)
         by_column = np.zeros((*table.shape, len(self.classes_)))
         return Contributions(add_contributions(self.tree_, self.tree_.distribution, table, by_column), by_column)
 

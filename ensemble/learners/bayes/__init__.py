@@ -1,0 +1,1 @@
+"""The numeric side of naive Bayes."""

@@ -1,0 +1,99 @@
+"""Naive Bayes with Weka's estimators (John and Langley, 1995)."""
+
+from typing import Any
+
+import numpy as np
+
+from ensemble.core.arrays import Floats
+from ensemble.core.estimator import configurable, learned
+from ensemble.core.text import aligned
+from ensemble.core.threads import spread, spread_rows, threads_for
+from ensemble.data.labels import Labels
+from ensemble.data.schema import Schema
+from ensemble.data.table import Table
+from ensemble.learners.bayes.factors import MEMO, Factors, add_log_factors, sum_columns
+from ensemble.learners.bayes.rounding import Rounding, rounding_of
+from ensemble.learners.classifier import Classifier, Contributions, softmax
+
+_LEAST_DEVIATION = 1 / 6
+"""In steps: three deviations either way then span one step."""
+_LABELS_SHOWN = 20
+
+
+@configurable
+class NaiveBayes(Classifier):
+    """A normal distribution for each numeric column, and counts with 1 added for each nominal one."""
+
+    class_prior_: Floats = learned()
+    rounding_: Rounding = learned()
+    factors_: Factors = learned()
+
+    def learn(self, X: Table, y: Labels, weight: Floats) -> None:
+        if not weight.all():
+            present = weight > 0
+            X, y, weight = X.take(present), y.take(present), weight[present]
+        self.class_prior_ = (y.class_weights(weight) + 1) / (weight.sum() + len(y.classes))
+        self.rounding_ = X.cached(rounding_of)
+        steps, (label_start, exponent) = self.rounding_.steps(X), X.shared(_layout)
+        moments, counts = np.zeros((3, len(steps), len(y.classes))), np.zeros((len(y.classes), label_start[-1]))
+        parts = threads_for(steps.size)
+        ends = [len(steps) * part // parts for part in range(parts + 1)]
+        spread(lambda at: sum_columns(steps, *ends[at : at + 2], y.codes, weight, label_start, moments, counts), parts, parts)
+        log_precision, log_share = np.log(self.rounding_.precision), _log_shares(counts, label_start)
+        self.factors_ = Factors(*_normals(moments), log_precision, exponent, label_start, log_share)
+
+    def probabilities(self, X: Table) -> Floats:
+        return softmax((self._log_likelihood(X, 0, X.shape[1]) + np.log(self.class_prior_)[:, None]).T)
+
+    def contributions(self, X: Any) -> Contributions:
+        """Each column's part in each row's log-probabilities, relative to the mean over the classes."""
+        table = self.conform(X)
+        by_column = np.empty((*table.shape, len(self.classes_)))
+        for column in range(table.shape[1]):
+            scores = self._log_likelihood(table, column, column + 1)
+            by_column[:, column] = (scores - scores.mean(axis=0)).T
+        return Contributions(np.log(self.class_prior_), by_column)
+
+    def _log_likelihood(self, X: Table, first: int, end: int) -> Floats:
+        """[class, row], from the columns between `first` and `end`."""
+        steps, scores = self.rounding_.steps(X), np.zeros((len(self.classes_), len(X)))
+
+        def add(run: slice) -> None:
+            add_log_factors(self.factors_, steps, first, end, run.start, run.stop, np.empty((2, MEMO)), scores)
+
+        spread_rows(add, len(X), (end - first) * len(scores) // 2)
+        return scores
+
+    def describe(self) -> str:
+        factors, (precision, origin) = self.factors_, (self.rounding_.precision, self.rounding_.origin)
+        rows = [["", *self.classes_], ["prior", *(f"{share:.3f}" for share in self.class_prior_)]]
+        for at, column in enumerate(self.schema_.columns):
+            if column.labels is None:
+                means, deviations = (factors.mean[at] + origin[at]) * precision[at], factors.deviation[at] * precision[at]
+                rows.append([column.name, *(f"{m:.5g} ± {d:.3g}" for m, d in zip(means, deviations, strict=True))])
+            for code, label in enumerate((column.labels or ())[:_LABELS_SHOWN], factors.label_start[at]):
+                rows.append([f"{column.name} = {label}", *(f"{p:.3f}" for p in np.exp(factors.log_share[:, code]))])
+            if (more := len(column.labels or ()) - _LABELS_SHOWN) > 0:
+                rows.append([f"{column.name}: {more:,} more labels", *[""] * len(self.classes_)])
+        return aligned(rows)
+
+
+def _layout(values: Floats, schema: Schema) -> tuple[Floats, Floats]:
+    label_start = np.cumsum([0, *(len(column.labels or ()) for column in schema.columns)])
+    return label_start, np.array([column.weight for column in schema.columns], dtype=np.float64)
+
+
+def _normals(moments: Floats) -> tuple[Floats, Floats]:
+    """The mean and deviation of each class. One that has no values takes those of all classes pooled."""
+    if not moments[0].all():
+        moments = np.where(moments[0] > 0, moments, moments.sum(axis=2, keepdims=True))
+    mean, mean_square = moments[1:] / np.maximum(moments[0], 5e-324)
+    return mean, np.sqrt(np.maximum(mean_square - mean * mean, _LEAST_DEVIATION**2))
+
+
+def _log_shares(counts: Floats, label_start: Floats) -> Floats:
+    if not counts.size:
+        return counts
+    sizes = np.diff(label_start)
+    totals = np.add.reduceat(counts + 1, label_start[:-1][sizes > 0], axis=1)
+    return np.ascontiguousarray(np.log((counts + 1) / np.repeat(totals, sizes[sizes > 0], axis=1)))

@@ -1,0 +1,35 @@
+"""AdaBoost.M1 (Freund and Schapire, 1996), with Weka's stopping and redrawing rules."""
+
+import math
+from typing import Any, ClassVar
+
+from ensemble.core.arrays import Floats
+from ensemble.core.estimator import configurable
+from ensemble.meta.booster import Booster, Verdict
+from ensemble.meta.committee import Ballots
+
+_NEGLIGIBLE = 1e-6
+"""Weka takes numbers this close for equal."""
+
+
+@configurable
+class AdaBoostM1(Booster):
+    """Boosting with Weka's numbers. Each member must get more than half of the weight right."""
+
+    redraw_below: ClassVar[float] = _NEGLIGIBLE
+
+    def judge(self, error: float) -> Verdict:
+        if error < _NEGLIGIBLE:
+            return Verdict(None, "zero_error")
+        if 0.5 - error < _NEGLIGIBLE:
+            return Verdict(None, "error_too_high")
+        return Verdict(math.log((1 - error) / error))
+
+    def factors(self, ballots: Ballots, error: float, vote: float, has_rows: Floats) -> Floats:
+        right = ballots.votes
+        return right + (1 - right) * ((1 - error) / error)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = self.estimator is None  # Stumps often stall on more than two classes.
+        return tags

@@ -1,0 +1,125 @@
+"""Adding up members' votes. Every ensemble predicts this way."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.errors import InputError
+from ensemble.data.table import Table
+from ensemble.learners.classifier import Contributions, softmax
+from ensemble.learners.trees.explain import add_contributions
+from ensemble.learners.trees.predictor import Forest, leaves_of
+from ensemble.learners.trees.tree import Tree
+from ensemble.meta.members import class_probabilities, is_tree, predicted_codes
+
+
+class Ballots(NamedTuple):
+    """One member's votes on a table. Rows that it treats alike, such as those of a leaf, share a group."""
+
+    group: Ints
+    """[row]"""
+    prediction: Ints
+    """[group]"""
+    votes: Floats
+    """[group, class]"""
+
+
+@frozen
+class Voting:
+    """What a member adds to the classes' scores: 1 for its prediction, its probabilities, or their logarithms."""
+
+    kind: Literal["hard", "soft", "log"]
+    smoothing: float = 0.0
+    """The share of the training weight that each class is granted before a logarithm is taken."""
+
+    def ballots(self, member: Any, X: Table, classes: Array) -> Ballots:
+        if self.kind == "hard":
+            return Ballots(predicted_codes(member, X, classes), *_one_vote_each(len(classes)))
+        if is_tree(member):
+            tree = member.tree_
+            return Ballots(leaves_of(tree, X), tree.nodes["prediction"].copy(), self.leaf_votes(tree))
+        probabilities = class_probabilities(member, X, classes)
+        prediction = probabilities.argmax(axis=1).astype(np.int32)
+        return Ballots(np.arange(len(X), dtype=np.int32), prediction, self._votes(probabilities, 1.0))
+
+    def leaf_votes(self, tree: Tree) -> Floats:
+        """[node, class]"""
+        if self.kind == "hard":
+            return _one_vote_each(tree.distribution.shape[1])[1][tree.nodes["prediction"]]
+        weight = tree.nodes["weight"]
+        return self._votes(tree.distribution, weight[:, None] / weight[0])
+
+    @property
+    def widest_lead(self) -> float:
+        """The most by which one vote can put a class ahead of another."""
+        return float(np.log1p(1 / self.smoothing)) if self.kind == "log" else 1.0
+
+    def _votes(self, probabilities: Floats, share_of_weight: Floats | float) -> Floats:
+        if self.kind == "soft":
+            return probabilities
+        logarithms = np.log(probabilities * share_of_weight + self.smoothing)
+        return logarithms - logarithms.sum(axis=1, keepdims=True) / logarithms.shape[1]
+
+
+@functools.lru_cache(maxsize=4)
+def _one_vote_each(n_classes: int) -> tuple[Ints, Floats]:
+    return np.arange(n_classes, dtype=np.int32), np.eye(n_classes)
+
+
+@frozen(slots=False, eq=False)
+class Committee:
+    """A class's score is the sum over the members of `weights[member]` times that member's vote."""
+
+    members: list[Any]
+    weights: Floats
+    classes: Array
+    voting: Voting
+    exponential: bool
+    """Whether probabilities are the softmax of the scores, as in boosting, rather than their shares."""
+
+    @functools.cached_property
+    def trees(self) -> list[Tree] | None:
+        """The members' trees, if every member is one."""
+        return [member.tree_ for member in self.members] if all(map(is_tree, self.members)) else None
+
+    def scores(self, X: Table) -> Floats:
+        """[row, class]"""
+        scores = np.zeros((len(X), len(self.classes)))
+        self._add_votes(X, scores, 0, len(self.members))
+        return scores
+
+    def running_scores(self, X: Table) -> Iterator[Floats]:
+        """The scores after each member, in one array that is overwritten."""
+        scores = np.zeros((len(X), len(self.classes)))
+        for position in range(len(self.members)):
+            self._add_votes(X, scores, position, position + 1)
+            yield scores
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(scores) if self.exponential else scores / (scores @ np.ones(scores.shape[1]))[:, None]
+
+    def contributions(self, X: Table) -> Contributions:
+        if self.trees is None:
+            raise InputError("Contributions need an ensemble whose members are all stumps or trees.")
+        base, by_column = np.zeros(len(self.classes)), np.zeros((*X.shape, len(self.classes)))
+        for tree, weight in zip(self.trees, self.weights, strict=True):
+            base += add_contributions(tree, weight * self.voting.leaf_votes(tree), X, by_column)
+        return Contributions(base, by_column)
+
+    def _add_votes(self, X: Table, scores: Floats, start: int, end: int) -> None:
+        if self.trees is not None:
+            self._forest.add_scores(X, scores, start, end)
+            return
+        for member, weight in zip(self.members[start:end], self.weights[start:end], strict=True):
+            ballots = self.voting.ballots(member, X, self.classes)
+            scores += (weight * ballots.votes).take(ballots.group, axis=0)
+
+    @functools.cached_property
+    def _forest(self) -> Forest:
+        trees, hard = self.trees or [], self.voting.kind == "hard"
+        votes = [np.ones((len(tree.nodes), 1)) if hard else self.voting.leaf_votes(tree) for tree in trees]
+        return Forest.of(trees, [weight * vote for weight, vote in zip(self.weights, votes, strict=True)])

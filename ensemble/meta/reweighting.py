@@ -1,0 +1,28 @@
+"""The two passes over the rows in a round of boosting. Sums run left to right, as Weka's samples require."""
+
+from ensemble.core.arrays import Floats, Ints
+from ensemble.core.compiled import kernel
+
+_LIGHTEST = 1e-200
+"""No row's share of the weight falls below this, so that underflow never passes for zero error."""
+
+
+@kernel
+def weigh_mistakes(weight: Floats, y: Ints, group: Ints, prediction: Ints) -> tuple[float, float]:
+    """Return the weight of the wrongly predicted rows, and that of all rows."""
+    wrong = total = 0.0
+    for row in range(len(weight)):
+        wrong += weight[row] * (prediction[group[row]] != y[row])
+        total += weight[row]
+    return wrong, total
+
+
+@kernel
+def reweight(weight: Floats, y: Ints, group: Ints, factor: Floats, total: float) -> None:
+    """Multiply each row's weight by `factor[its group, its class]`, then bring the sum back to `total`."""
+    new_total = 0.0
+    for row in range(len(weight)):
+        weight[row] *= factor[group[row], y[row]]
+        new_total += weight[row]
+    for row in range(len(weight)):
+        weight[row] = max(weight[row] * total / new_total, _LIGHTEST * total)

@@ -1,0 +1,56 @@
+"""Combining different learners."""
+
+import copy
+from typing import Any, Literal
+
+import numpy as np
+
+from ensemble.core.arrays import Floats
+from ensemble.core.errors import InputError
+from ensemble.core.estimator import configurable, seed_parameter
+from ensemble.core.parameters import parameter
+from ensemble.core.protocol import BaseClassifier
+from ensemble.data.dataset import Dataset
+from ensemble.data.labels import Labels
+from ensemble.data.table import Table
+from ensemble.meta.bagging import voting_parameter
+from ensemble.meta.committee import Committee, Voting
+from ensemble.meta.ensemble import Ensemble
+from ensemble.meta.members import train_on
+
+
+@configurable
+class Vote(Ensemble):
+    """Several learners, each trained on all the rows, with their answers averaged."""
+
+    estimators: list[BaseClassifier] = parameter((), "The learners.", positional=True)
+    voting: Literal["soft", "hard"] = voting_parameter()
+    weights: list[float] | None = parameter(None, "Each learner's say; null for equal says.", least=0)
+    random_state: int | None = seed_parameter()
+
+    def check_parameters(self) -> None:
+        unnamed = copy.copy(self)
+        if isinstance(self.estimators, list | tuple):
+            unnamed.estimators = list(self._parts().values())
+        super(Vote, unnamed).check_parameters()
+        if not self.estimators or len(unnamed.estimators) < len(self.estimators):
+            raise InputError("Vote needs `estimators`: a list of at least one model, with no name used twice.")
+        if self.weights is not None and (len(self.weights) != len(self.estimators) or not any(self.weights)):
+            raise InputError(f"Vote needs one weight for each of its {len(self.estimators)} estimators, not all 0.")
+
+    def learn(self, X: Table, y: Labels, weight: Floats) -> None:
+        data = Dataset(X, y, weight)
+        self.estimators_ = [train_on(learner, data, self.random_state) for learner in self._parts().values()]
+        self.estimator_weights_ = np.array([1] * len(self.estimators_) if self.weights is None else self.weights, float)
+
+    def committee(self, size: int) -> Committee:
+        weights = self.estimator_weights_[:size] if self.estimator_weights_[:size].any() else np.ones(size)
+        return Committee(self.estimators_[:size], weights / weights.sum(), self.classes_, Voting(self.voting), exponential=False)
+
+    def _parts(self) -> dict[str, Any]:
+        """A learner is named by its position, unless it comes as scikit-learn's `(name, learner)` pair."""
+        entries = self.estimators if isinstance(self.estimators, list | tuple) else ()
+        return dict(
+            entry if isinstance(entry, tuple) and len(entry) == 2 else (f"estimators_{position}", entry)
+            for position, entry in enumerate(entries)
+        )

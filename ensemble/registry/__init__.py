@@ -1,0 +1,1 @@
+"""Naming models: types, plug-ins, specs and Weka's option strings."""
