@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ensemble.core.arrays import Flags, Floats
 from ensemble.core.errors import quoted
 from ensemble.data.readers.block import Block, Field, Texts
-from ensemble.data.readers.dates import ISO, formats_of, looks_like_date, read_dates
+from ensemble.data.readers.dates import formats_of, looks_like_date, read_dates, with_day_and_month_swapped
 from ensemble.data.readers.layout import HEAD_ROWS
 from ensemble.data.readers.numbers import ALWAYS_MISSING, is_gap, is_padded_code, plain_number, read_numbers
 from ensemble.data.readers.request import Request
@@ -62,7 +62,8 @@ class ColumnReader:
         values = _without_gaps(self.texts())
         if (dates := self._dates(values, column.date_format)) is not None:
             return dates[1], 0
-        return self._checked(values, read_dates(values.spellings, ISO), "a date", "Give its `date_format`."), 0
+        moments = read_dates(values.spellings, column.date_format)
+        return self._checked(values, moments, f"a date of the form {column.date_format}", "Give `date_format`."), 0
 
     def texts(self) -> Texts:
         """The cells as labels, with None for a missing one."""
@@ -120,6 +121,8 @@ class ColumnReader:
             ):
                 return candidate, moments[values.positions]
         found = [candidate for text in first if looks_like_date(text) for candidate in formats_of(text)]
+        if trained is not None and given is None:  # Rows that fit both orders would be misread, batch by batch.
+            found = [trained if candidate == with_day_and_month_swapped(trained) else candidate for candidate in found]
         if not found:
             return None
         readings = {candidate: read_dates(values.spellings, candidate) for candidate in dict.fromkeys(known + found)}
@@ -179,7 +182,9 @@ def label_codes(texts: Texts, column: Column) -> Floats:
     codes[texts.present] = column.codes_of(spelling for spelling in texts.spellings if spelling is not None)
     if len(unseen := np.flatnonzero(np.isnan(codes) & texts.present)):
         code_of = {_ZERO_FRACTION.sub("", label): code for code, label in enumerate(column.labels or ())}
-        codes[unseen] = [code_of.get(_ZERO_FRACTION.sub("", texts.spellings[at] or ""), np.nan) for at in unseen]
+        codes[unseen] = [
+            code_of.get(_ZERO_FRACTION.sub("", texts.spellings[at] or ""), np.nan) for at in unseen.tolist()
+        ]
     return codes
 
 

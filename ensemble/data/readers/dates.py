@@ -57,6 +57,10 @@ def formats_of(text: str) -> list[str]:
     return [candidate for candidate in formats if milliseconds(text, candidate) is not None]
 
 
+def with_day_and_month_swapped(date_format: str) -> str:
+    return re.sub("%[dm]", lambda code: "%m" if code[0] == "%d" else "%d", date_format)
+
+
 def from_java_pattern(pattern: str) -> str:
     """Translate one of Java's `SimpleDateFormat` patterns, which ARFF uses, to strptime's codes."""
 

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from attrs import evolve
+
 from ensemble.core.errors import InputError, located, quoted
 from ensemble.data.limits import MAX_CELLS, check_shape
 from ensemble.data.readers.block import Block
@@ -33,7 +35,10 @@ def read_delimited(chunks: Iterator[str], request: Request) -> Iterator[Block]:
     if match := _SEPARATOR_LINE.match(text):
         text, stated = text[match.end() - 1 :], match[1]
     top = text[: max(text.find("\n", _HEAD_LENGTH) + 1 or len(text), _start_of_line(text, 12))]
+    check_shape(0, max(map(top.partition("\n")[0].count, _SEPARATORS)))
     separator = _separator_of(top, stated, request)
+    if separator == "," and '"' not in top and not request.is_training:  # No number here can have a comma.
+        request = evolve(request, options=evolve(request.options, decimal="."))
     head = _head(top, separator)
     if sum(any(row) for _, row in head) < 2:
         head = list(itertools.islice(_records(text, 1, separator, request.source), HEAD_ROWS))

@@ -17,7 +17,10 @@ from ensemble.data.readers.request import Request, folded
 Row = list[str]
 Record = tuple[int, Row]
 """A row's cells, after the number of the line that it starts on."""
+Heading = tuple[str, Row]
+"""A cell of the first row, and the cells under it."""
 HEAD_ROWS = 100
+_ENOUGH_ROWS = 10
 _JUDGED_COLUMNS = 200
 
 
@@ -116,52 +119,49 @@ def _names_known_columns(row: Row, request: Request, at_least: int) -> bool:
 
 def _is_header(top: Row, below: list[Row], request: Request) -> bool | None:
     """Whether the first row is column names; None if the cells cannot tell."""
-    schema = request.schema
-    if schema and schema.named and _names_known_columns(top, request, at_least=len(schema)):
+    columns = request.schema.columns if request.schema and request.schema.named else ()
+    if columns and _names_known_columns(top, request, at_least=len(columns) // 2 + 1):
         return True
     if request.options.header is not None:
         return request.options.header
-    pairs = [
-        (cell, [row[at] for row in below if at < len(row) and not is_gap(row[at])])
-        for at, cell in enumerate(top)
-        if not is_gap(cell) and (at < _JUDGED_COLUMNS or at == len(top) - 1)
-    ]
-    words = [(cell, column) for cell, column in pairs if not _is_value(cell)]
-    if any(column and cell not in column and all(map(_is_value, column)) for cell, column in words):
+    if any(cell in (column.labels or ()) for cell, column in zip(top, columns, strict=False)):
+        return False
+    missing = request.options.missing
+    words: list[Heading] = []
+    values: list[Heading] = []
+    for at, cell in enumerate(top):
+        if not is_gap(cell) and cell not in missing and (at < _JUDGED_COLUMNS or at == len(top) - 1):
+            under = [row[at] for row in below if at < len(row) and not is_gap(row[at]) and row[at] not in missing]
+            (values if _is_value(cell) else words).append((cell, under))
+    if values and not _names_known_columns([cell for cell, _ in words], request, at_least=1):
+        return _is_header_despite(values, words)
+    recurring = sum(cell in under for cell, under in words)
+    if not recurring or any(map(_tops_values, words)):
         return True
-    recurring = sum(cell in column for cell, column in words)
-    if schema and schema.named:
-        if _names_known_columns(top, request, at_least=len(schema) // 2 + 1):
-            return True
-        recurring = max(
-            recurring, sum(cell in (column.labels or ()) for cell, column in zip(top, schema.columns, strict=False))
-        )
-    if len(words) == len(pairs):
-        return (
-            True
-            if not recurring
-            else False
-            if recurring > len(words) / 2
-            else None
-            if len(top) > 2
-            else top not in below and recurring < 1
-        )
-    if _names_known_columns([cell for cell, _ in words], request, at_least=1):
-        return True
-    lone_words = [
-        cell not in column and len(column) >= 10 and min(Counter(column).values()) > 1 for cell, column in words
-    ]
-    if _counts_up([(cell, column) for cell, column in pairs if is_number(cell)]) and not recurring:
+    return False if recurring > len(words) / 2 else True if len(below) < _ENOUGH_ROWS else None
+
+
+def _is_header_despite(values: list[Heading], words: list[Heading]) -> bool | None:
+    """Judge a first row in which some cells are numbers or dates."""
+    any_recurs = any(cell in under for cell, under in words)
+    if any(map(_tops_values, words)):
+        return None if any_recurs and len(values) > 1 else True
+    if _counts_up(values) and not any_recurs:
         return True if words else None
-    return None if lone_words and all(lone_words) else False
+    tops_labels = (len(under) >= _ENOUGH_ROWS and min(Counter(under).values()) > 1 for _, under in words)
+    return None if words and not any_recurs and all(tops_labels) else False
 
 
-def _counts_up(pairs: list[tuple[str, Row]]) -> bool:
+def _tops_values(word: Heading) -> bool:
+    return bool(word[1]) and all(map(_is_value, word[1]))
+
+
+def _counts_up(values: list[Heading]) -> bool:
     """Whether the numbers of a first row are 0, 1, 2 or successive years, unlike the cells below them."""
-    numbers = [plain_number(cell) if cell.isdecimal() else -1 for cell, _ in pairs]
+    numbers = [plain_number(cell) if cell.isdecimal() else -1 for cell, _ in values]
     steps = [following - this for this, following in itertools.pairwise(numbers)]
     starts_well = bool(steps) and (numbers[0] == 0 or 1900 < numbers[0] < 2100)
-    is_unlike = len(steps) > 2 or any(not text.isdecimal() for _, column in pairs for text in column)
+    is_unlike = len(steps) > 2 or any(not text.isdecimal() for _, under in values for text in under)
     return starts_well and set(steps) == {1} and is_unlike
 
 

@@ -62,7 +62,9 @@ def load(source: Source, *, like: Dataset | None = None, **options: Any) -> Data
         reader = ColumnReader(target, block, request)
         column, codes = reader.nominal() if target.name in nominal else reader.classes()
         y = _labels(codes, column.labels or (), target.name)
-        return Dataset(Table(values, Schema(columns)), y, _weights(fields, block, request), _name(request.source))
+        return Dataset(
+            Table(values, Schema(tuple(columns))), y, _weights(fields, block, request), _name(request.source)
+        )
 
 
 def load_test(source: Source, train: Dataset, options: ReadOptions) -> tuple[Dataset, dict[str, int]]:

@@ -69,15 +69,16 @@ def _byte_chunks(stream: io.BufferedReader, streaming: bool) -> Iterator[bytes]:
 
 def _text_chunks(chunks: Iterator[bytes], request: Request) -> Iterator[str]:
     """Yield runs of whole lines, each line ended by LF alone."""
-    if not (first := next(chunks, b"")):
-        return
-    encoding = _encoding_of(_whole_characters(first) if request.streaming else first, request)
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    rest, lines_before, chunk = "", 0, first
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    rest, lines_before, all_ascii, chunk = "", 0, True, next(chunks, b"")
     while chunk:
         following = next(chunks, b"")
+        if all_ascii:  # ASCII fits most encodings, so the choice stays open until other text comes.
+            encoding = _encoding_of(_whole_characters(chunk) if following else chunk, request)
+            decoder = codecs.getincrementaldecoder(encoding)()
+            all_ascii = bool(following) and chunk.isascii()
         try:
-            text = rest + decoder.decode(chunk, final=not following)
+            text = rest + line_ends.decode(decoder.decode(chunk, not following), not following)
         except UnicodeError as error:
             line = lines_before + chunk.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise located(request.source, line, f"This is not {encoding} text. Give its `encoding`.") from None
@@ -94,9 +95,7 @@ def _text_chunks(chunks: Iterator[bytes], request: Request) -> Iterator[str]:
 
 
 def _whole_characters(chunk: bytes) -> bytes:
-    """Shorten a full chunk to a place where no UTF-8 or UTF-16 character is cut in two."""
-    if len(chunk) < CHUNK_BYTES:
-        return chunk
+    """Shorten a chunk to a place where no UTF-8 or UTF-16 character is cut in two."""
     return chunk[: next((end for end in range(len(chunk), 0, -4) if chunk[end - 1] < 128), None)]
 
 
@@ -111,7 +110,8 @@ def _encoding_of(content: bytes, request: Request) -> str:
         if request.is_training:
             return given
     candidates = ["utf_8", "utf_16", "utf_32", given or "cp1252"]
-    match = from_bytes(content, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(content, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
+    if not matches:
         raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give its `encoding`.")
-    return match.encoding
+    # They stand in the order of how much like prose they read, which says little about a table.
+    return min(matches, key=lambda match: not match.encoding.startswith("utf")).encoding

@@ -41,6 +41,6 @@ def _in_outer_half(points: Floats) -> Flags:
 
 
 def _dataset(name: str, points: Floats, is_second_class: Flags, classes: tuple[str, str]) -> Dataset:
-    schema = Schema(Column(f"x{position + 1}") for position in range(points.shape[1]))
+    schema = Schema(tuple(Column(f"x{position + 1}") for position in range(points.shape[1])))
     labels = Labels(is_second_class, np.array(classes, dtype=object))
     return Dataset(Table(points, schema), labels, np.ones(len(points)), name)
