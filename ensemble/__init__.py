@@ -7,10 +7,12 @@ from ensemble.core.protocol import BaseClassifier
 from ensemble.core.version import __version__
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
+from ensemble.data.readers import load
 from ensemble.data.schema import Column, Schema
 from ensemble.data.table import Table
 from ensemble.evaluation.metrics import Evaluation
 from ensemble.evaluation.validation import cross_validate, evaluate
+from ensemble.experiment.runner import run_experiment
 from ensemble.learners.classifier import Classifier
 from ensemble.learners.grid_stump import GridStump
 from ensemble.learners.naive_bayes import NaiveBayes
@@ -23,6 +25,8 @@ from ensemble.meta.forest import RandomForest
 from ensemble.meta.real_adaboost import RealAdaBoost
 from ensemble.meta.samme import SAMME
 from ensemble.meta.vote import Vote
+from ensemble.storage.model_file import load_model, save_model
+from ensemble.storage.onnx_export import to_onnx
 
 __all__ = [
     "SAMME",
@@ -52,5 +56,10 @@ __all__ = [
     "cross_validate",
     "evaluate",
     "learned",
+    "load",
+    "load_model",
     "parameter",
+    "run_experiment",
+    "save_model",
+    "to_onnx",
 ]

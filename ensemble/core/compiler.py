@@ -12,13 +12,14 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+config: Any = numba.config
 log = logging.getLogger("ensemble")
 
 
 def dispatcher(function: Callable[..., Any], *, entry: bool, **options: Any) -> Any:
     options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": not entry}
     compiled: Any = numba.njit(nogil=entry, **options)(function)
-    if entry and not numba.config.DISABLE_JIT:
+    if entry and not config.DISABLE_JIT:
         with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder can be written.
             compiled._cache = _FolderCache(function)
     return compiled
@@ -29,7 +30,7 @@ class _FolderCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
+        name = self._impl.filename_base + (".checked" if config.BOUNDSCHECK else "")
         self._cache_file = _CacheFile(self.cache_path, name, _stamp(Path(inspect.getfile(function)).parent))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -50,7 +50,9 @@ class Estimator:
             elif name in parameters_of(type(self)):
                 raise InputError(f"To set {key}, first give {type(self).__name__} its `{name}`.")
             else:
-                raise InputError(f"{type(self).__name__} has no parameter {key!r}. {suggestion(key, self.get_params())}")
+                raise InputError(
+                    f"{type(self).__name__} has no parameter {key!r}. {suggestion(key, self.get_params())}"
+                )
         return self
 
     def check_parameters(self) -> None:
@@ -81,7 +83,9 @@ class Estimator:
 
     def __repr__(self) -> str:
         shown = {name: repr(getattr(self, name)) for name in parameters_of(type(self))}
-        changed = [name for name, declared in parameters_of(type(self)).items() if shown[name] != repr(declared.default)]
+        changed = [
+            name for name, declared in parameters_of(type(self)).items() if shown[name] != repr(declared.default)
+        ]
         return f"{type(self).__name__}({', '.join(f'{name}={shown[name]}' for name in changed)})"
 
     def _repr_html_(self) -> str:

@@ -28,6 +28,11 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
+def shortened(text: str, most: int) -> str:
+    """Cut out the middle, since names tend to differ at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
+
+
 def counted(number: int, noun: str) -> str:
     """Return `1 row`, `2,000 rows` or `3 classes`."""
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -46,7 +46,7 @@ def _as_matrix(X: Any) -> Array:
     if isinstance(X, list | tuple) and all(map(_is_number_type, set(map(type, cells.flat)))):
         cells = cells.astype(np.float64)
     if isinstance(X, np.ma.MaskedArray):
-        cells = np.where(np.ma.getmaskarray(X), np.nan if cells.dtype.kind in "fiu" else None, cells)
+        cells = np.where(np.ma.getmaskarray(X), np.array(np.nan if cells.dtype.kind in "fiu" else None), cells)
     if cells.ndim != 2:
         raise InputError(
             f"X must be a table of rows that are equally long, but has the shape {cells.shape}. Reshape your data: "

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from attrs import evolve, frozen
 
 from ensemble.core.arrays import Floats
@@ -32,6 +33,13 @@ class Dataset:
     def take(self, rows: Any) -> "Dataset":
         """Return a view of the given rows."""
         return evolve(self, X=self.X.take(rows), y=self.y.take(rows), weights=self.weights[rows])
+
+    def matched_to(self, train: "Dataset") -> "Dataset":
+        """These rows under the columns and classes of `train`. Classes that it lacks come after its own."""
+        classes = np.array(list(dict.fromkeys(train.y.classes.tolist() + self.y.classes.tolist())))
+        return evolve(
+            self, X=as_table(self.X, train.X.schema), y=Labels(self.y.codes_in(classes), classes, self.y.name)
+        )
 
     def trainable(self) -> "Dataset":
         """The rows that have a class and a weight above 0. To a learner, the others are absent."""

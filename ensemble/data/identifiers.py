@@ -7,6 +7,7 @@ from ensemble.data.schema import Schema
 from ensemble.data.table import Table
 
 _FEW_LABELS = 8
+_COUNTED = 25
 
 
 def identifier_columns(X: Table, weight: Floats) -> list[int]:
@@ -16,6 +17,13 @@ def identifier_columns(X: Table, weight: Floats) -> list[int]:
     present = np.zeros(len(X.values), dtype=bool)
     present[X.rows[weight > 0]] = True
     return [position for position in suspects if _mostly_unique(X.values[:, position][present])]
+
+
+def likely_identifiers(X: Table) -> list[str]:
+    """The names of the identifier columns, and of the numeric ones that just count the rows."""
+    counts_rows = np.flatnonzero((np.diff(X.take(slice(_COUNTED)), axis=0) == 1).all(axis=0) & (len(X) >= _COUNTED))
+    numbered = [at for at in counts_rows.tolist() if at not in X.schema.nominal and (np.diff(X.column(at)) > 0).all()]
+    return [X.schema.names[at] for at in sorted({*identifier_columns(X, np.ones(len(X))), *numbered})]
 
 
 def _with_many_labels(values: Floats, schema: Schema) -> list[int]:

@@ -1,5 +1,6 @@
 """What the columns of a table are called and what they hold."""
 
+import datetime
 import functools
 from collections import Counter
 from collections.abc import Iterable
@@ -39,6 +40,15 @@ class Column:
         """The position of each label, or NaN for one that this column does not have."""
         return np.array([self._code_by_label.get(label, np.nan) for label in labels], dtype=np.float64)
 
+    def spell(self, cell: float) -> str:
+        """A cell, or a threshold, as a person would write it."""
+        if self.labels is not None:
+            return self.labels[int(cell)]
+        if self.date_format is not None and abs(cell) < 6e13:
+            moment = datetime.datetime(1970, 1, 1) + datetime.timedelta(milliseconds=float(cell))
+            return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+        return f"{cell:.{max(7, min(17, len(f'{abs(cell):.0f}') + 1))}g}"
+
     @functools.cached_property
     def _code_by_label(self) -> dict[str, int]:
         exact = {label: code for code, label in enumerate(self.labels or ())}
@@ -47,11 +57,15 @@ class Column:
         return {case(label): exact[label] for label in booleans for case in (str.lower, str.upper, str.title)} | exact
 
 
+def _as_tuple(columns: Iterable[Column]) -> tuple[Column, ...]:
+    return tuple(columns)
+
+
 @frozen(slots=False)
 class Schema:
     """The input columns of a table, in order."""
 
-    columns: tuple[Column, ...] = field(converter=tuple)
+    columns: tuple[Column, ...] = field(converter=_as_tuple)
     named: bool = True
     """False if the names are made up, as for a NumPy array. Such columns are matched by position."""
 
@@ -82,7 +96,7 @@ class Schema:
     def positions_in(self, names: Iterable[str]) -> list[int]:
         """Where each of these columns stands among `names`. Letter case counts only where it tells two apart."""
         exact = {name: position for position, name in enumerate(names)}
-        spare = [name for name in exact.keys() - set(self.names)]
+        spare = exact.keys() - set(self.names)
         spellings = Counter(name.casefold() for name in spare)
         loose = {name.casefold(): exact[name] for name in spare if spellings[name.casefold()] == 1}
         found = [exact.get(name, loose.get(name.casefold(), -1)) for name in self.names]

@@ -10,9 +10,8 @@ from ensemble.core.errors import BoostingWarning, InputError, InputTypeError
 from ensemble.core.estimator import Estimator
 from ensemble.core.protocol import BaseClassifier
 from ensemble.core.threads import spread, thread_limit, threads_for
-from ensemble.data.convert import as_table
 from ensemble.data.dataset import Dataset
-from ensemble.data.labels import UNKNOWN, Labels
+from ensemble.data.labels import UNKNOWN
 from ensemble.data.splits import Folds
 from ensemble.data.table import Table
 from ensemble.evaluation.metrics import Evaluation, prior_errors
@@ -40,10 +39,7 @@ def evaluate(model: BaseClassifier, train: Dataset, test: Dataset) -> Evaluation
     """Fit a copy of `model` on one data set and test it on another, whose columns and labels are matched by name."""
     _check(model, train)
     _check(model, test)
-    known = set(train.y.classes.tolist())
-    classes = np.array([*train.y.classes.tolist(), *(new for new in test.y.classes.tolist() if new not in known)])
-    y = Labels(test.y.codes_in(classes), classes, train.y.name)
-    return _train_and_test(model, train, Dataset(as_table(test.X, train.X.schema), y, test.weights))
+    return _train_and_test(model, train, test.matched_to(train))
 
 
 def predictions_for(fitted: Any, X: Table, classes: Array) -> tuple[Ints, Floats]:
@@ -67,7 +63,9 @@ def _train_and_test(model: BaseClassifier, train: Dataset, test: Dataset) -> Eva
 
 def _check(model: BaseClassifier, data: Dataset) -> None:
     if not isinstance(data, Dataset):
-        raise InputTypeError(f"The data must be a Dataset, from load(path) or Dataset.of(X, y), not {type(data).__name__}.")
+        raise InputTypeError(
+            f"The data must be a Dataset, from load(path) or Dataset.of(X, y), not {type(data).__name__}."
+        )
     if isinstance(model, type) or not isinstance(model, BaseClassifier):
         raise InputTypeError(f"The model must be an object with `fit` and `predict`, not {model!r}.")
     if isinstance(model, Estimator):

@@ -19,7 +19,9 @@ from ensemble.learners.classifier import Classifier
 class GridStump(Classifier):
     """The two-class stump of least weighted error, among evenly spaced thresholds."""
 
-    steps: int = parameter(10, "The equal parts that a column's range is cut into.", least=1, most=10_000, positional=True)
+    steps: int = parameter(
+        10, "The equal parts that a column's range is cut into.", least=1, most=10_000, positional=True
+    )
 
     column_: int = learned()
     threshold_: float = learned()
@@ -31,7 +33,9 @@ class GridStump(Classifier):
         present = weight > 0
         seen = np.unique(y.codes[present]).tolist()
         if len(seen) > 2:
-            raise InputError(f"Only binary classification is supported by GridStump, not {len(seen)} classes. Use a stump.")
+            raise InputError(
+                f"Only binary classification is supported by GridStump, not {len(seen)} classes. Use a stump."
+            )
         first, second = seen[0], seen[-1]
         # A row counts +w for the second class and −w for the first, so a branch's sum tells which of them it favours.
         signed = (np.where(y.codes == first, -weight, weight) / weight.sum())[present]

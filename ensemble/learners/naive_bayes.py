@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble.core.arrays import Floats
+from ensemble.core.arrays import Floats, Ints
 from ensemble.core.estimator import configurable, learned
 from ensemble.core.text import aligned
 from ensemble.core.threads import spread, spread_rows, threads_for
@@ -37,8 +37,12 @@ class NaiveBayes(Classifier):
         steps, (label_start, exponent) = self.rounding_.steps(X), X.shared(_layout)
         moments, counts = np.zeros((3, len(steps), len(y.classes))), np.zeros((len(y.classes), label_start[-1]))
         parts = threads_for(steps.size)
-        ends = [len(steps) * part // parts for part in range(parts + 1)]
-        spread(lambda at: sum_columns(steps, *ends[at : at + 2], y.codes, weight, label_start, moments, counts), parts, parts)
+
+        def sum_part(part: int) -> None:
+            first, end = len(steps) * part // parts, len(steps) * (part + 1) // parts
+            sum_columns(steps, first, end, y.codes, weight, label_start, moments, counts)
+
+        spread(sum_part, parts, parts)
         log_precision, log_share = np.log(self.rounding_.precision), _log_shares(counts, label_start)
         self.factors_ = Factors(*_normals(moments), log_precision, exponent, label_start, log_share)
 
@@ -69,7 +73,10 @@ class NaiveBayes(Classifier):
         rows = [["", *self.classes_], ["prior", *(f"{share:.3f}" for share in self.class_prior_)]]
         for at, column in enumerate(self.schema_.columns):
             if column.labels is None:
-                means, deviations = (factors.mean[at] + origin[at]) * precision[at], factors.deviation[at] * precision[at]
+                means, deviations = (
+                    (factors.mean[at] + origin[at]) * precision[at],
+                    factors.deviation[at] * precision[at],
+                )
                 rows.append([column.name, *(f"{m:.5g} ± {d:.3g}" for m, d in zip(means, deviations, strict=True))])
             for code, label in enumerate((column.labels or ())[:_LABELS_SHOWN], factors.label_start[at]):
                 rows.append([f"{column.name} = {label}", *(f"{p:.3f}" for p in np.exp(factors.log_share[:, code]))])
@@ -78,7 +85,7 @@ class NaiveBayes(Classifier):
         return aligned(rows)
 
 
-def _layout(values: Floats, schema: Schema) -> tuple[Floats, Floats]:
+def _layout(values: Floats, schema: Schema) -> tuple[Ints, Floats]:
     label_start = np.cumsum([0, *(len(column.labels or ()) for column in schema.columns)])
     return label_start, np.array([column.weight for column in schema.columns], dtype=np.float64)
 
@@ -91,7 +98,7 @@ def _normals(moments: Floats) -> tuple[Floats, Floats]:
     return mean, np.sqrt(np.maximum(mean_square - mean * mean, _LEAST_DEVIATION**2))
 
 
-def _log_shares(counts: Floats, label_start: Floats) -> Floats:
+def _log_shares(counts: Floats, label_start: Ints) -> Floats:
     if not counts.size:
         return counts
     sizes = np.diff(label_start)

@@ -22,7 +22,9 @@ from ensemble.learners.trees.grower import UNLIMITED, Rules, grow
 class DecisionTree(TreeClassifier):
     """Binary splits: thresholds on numeric columns, subsets of labels on nominal ones, a learned side for missing."""
 
-    max_depth: int | None = parameter(3, "The most tests on the way to a leaf; null for no limit.", least=1, positional=True)
+    max_depth: int | None = parameter(
+        3, "The most tests on the way to a leaf; null for no limit.", least=1, positional=True
+    )
     criterion: Literal["gini", "entropy", "error"] = parameter("gini", "The impurity that each split minimises.")
     min_samples_split: int = parameter(2, "The fewest rows that a node needs to be split.", least=2)
     min_samples_leaf: int = parameter(1, "The fewest rows in a leaf.", least=1)

@@ -135,7 +135,7 @@ class Booster(Ensemble):
     def _attempt(self, data: Dataset, weight: Floats, seed: int, sampler: JavaRandom | None) -> _Attempt:
         """Train a member on the rows that pass the filter, and weigh its mistakes on all rows."""
         filtered = heaviest(weight, self.weight_threshold) if self.weight_threshold < 100 else weight
-        rows = len(weight) if filtered is weight else np.count_nonzero(filtered)
+        rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered))
         if sampler is None:
             return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, rows, 0)
         for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):
@@ -148,7 +148,7 @@ class Booster(Ensemble):
     def _assess(self, member: Any, data: Dataset, weight: Floats, rows: int, draws: int) -> _Attempt:
         ballots = self.voting_.ballots(member, data.X, self.classes_)
         wrong, total = weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction)
-        return _Attempt(member, ballots, wrong / total, total, int(rows), draws)
+        return _Attempt(member, ballots, wrong / total, total, rows, draws)
 
     def _watch(
         self, attempt: _Attempt, weight: Floats, training: RunningScores | None, validation: RunningScores | None
@@ -193,7 +193,9 @@ class Booster(Ensemble):
             if (y.codes == UNKNOWN).any():
                 raise InputError("A warm start cannot take in a new class. Fit with warm_start=False.")
             if self.n_estimators < len(self.estimators_):
-                raise InputError(f"A warm start needs n_estimators of at least {len(self.estimators_)}, its size so far.")
+                raise InputError(
+                    f"A warm start needs n_estimators of at least {len(self.estimators_)}, its size so far."
+                )
         else:
             self.estimators_, self.history_ = [], []
         return super().fit_checked(X, y, weight)

@@ -102,7 +102,12 @@ class Ensemble(Classifier):
         table, labels = self.conform(X), as_labels(y)
         margins = self.margins(table, labels)
         rows = np.argsort(margins, kind="stable")[: min(count, np.count_nonzero(~np.isnan(margins)))]
-        found = rows.tolist(), labels.take(rows).tolist(), self.predict(table.take(rows)).tolist(), margins[rows].tolist()
+        found = (
+            rows.tolist(),
+            labels.take(rows).tolist(),
+            self.predict(table.take(rows)).tolist(),
+            margins[rows].tolist(),
+        )
         return list(map(HardRow, *found))
 
     def contributions(self, X: Any) -> Contributions:
@@ -127,7 +132,9 @@ class Ensemble(Classifier):
 
     def describe(self) -> str:
         parts = []
-        for number, (member, weight) in enumerate(zip(self.estimators_[:_MEMBERS_SHOWN], self.estimator_weights_, strict=False), 1):
+        for number, (member, weight) in enumerate(
+            zip(self.estimators_[:_MEMBERS_SHOWN], self.estimator_weights_, strict=False), 1
+        ):
             lines = (member.describe() if isinstance(member, Classifier) else repr(member)).splitlines()
             more = [f"... {len(lines) - _LINES_SHOWN:,} more lines"] if len(lines) > _LINES_SHOWN else []
             body = textwrap.indent("\n".join(lines[:_LINES_SHOWN] + more), "    ")

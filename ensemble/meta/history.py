@@ -67,10 +67,14 @@ class TracedRound(NamedTuple):
 
     def __str__(self) -> str:
         two = self.scores.shape[1] == 2
-        table: list[list[object]] = [["row", "class", "weight", "member", "", "score" if two else "scores", "ensemble", ""]]
+        table: list[list[object]] = [
+            ["row", "class", "weight", "member", "", "score" if two else "scores", "ensemble", ""]
+        ]
         for row, (actual, scores) in enumerate(zip(self.actual[:_ROWS_SHOWN], self.scores, strict=False)):
             shown = f"{scores[1] - scores[0]:+.3f}" if two else " ".join(f"{score:.2f}" for score in scores)
-            member, ensemble = ([label, "wrong" * bool(label != actual)] for label in (self.predicted[row], self.combined[row]))
+            member, ensemble = (
+                [label, "wrong" * bool(label != actual)] for label in (self.predicted[row], self.combined[row])
+            )
             table.append([row, actual, f"{self.weights[row]:.4f}", *member, shown, *ensemble])
         more = f"\n... and {len(self.actual) - _ROWS_SHOWN:,} more rows" * (len(self.actual) > _ROWS_SHOWN)
         number, error, vote, *_ = self.record

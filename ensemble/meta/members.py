@@ -26,7 +26,9 @@ def speaks_codes(learner: Any) -> TypeGuard[Classifier]:
 
 def is_tree(learner: Any) -> TypeGuard[TreeClassifier]:
     """Whether a learner's answers are those of its `tree_`."""
-    return speaks_codes(learner) and _inherits_interface(type(learner), TreeClassifier, ("probabilities", "class_codes"))
+    return speaks_codes(learner) and _inherits_interface(
+        type(learner), TreeClassifier, ("probabilities", "class_codes")
+    )
 
 
 def is_built_in(learner: Any) -> bool:
@@ -45,7 +47,7 @@ def train(template: BaseClassifier, X: Table, y: Labels, weight: Floats | None, 
     """Return a fitted copy of `template`, with `seed` in place of its own. Rows of weight 0 never reach a plug-in."""
     member: Any = clone(template)
     if seed is not None:
-        _reseed(member, seed % 2**32)
+        reseed(member, seed % 2**32)
     if speaks_codes(member):
         return member.fit_checked(X, y, np.ones(len(X)) if weight is None else weight)
     if weight is not None and not weight.all():
@@ -74,7 +76,7 @@ def train_on(template: BaseClassifier, data: Dataset, seed: int | None = 1) -> A
     return train(template, data.X, data.y, None)
 
 
-def _reseed(member: Any, seed: int) -> None:
+def reseed(member: Any, seed: int) -> None:
     if hasattr(member, "random_state"):
         member.random_state = seed
     if hasattr(member, "get_params") and (not isinstance(member, Estimator) or member._parts()):
@@ -105,7 +107,7 @@ def class_probabilities(member: Any, X: Table, classes: Array) -> Floats:
     if given.shape != (len(X), len(known)) or not np.isfinite(given).all():
         raise InputError(
             f"{type(member).__name__}.predict_proba must give a finite number for each row and each of its "
-            f"{len(known)} `classes_`. It gave {'NaN or infinity in ' * (given.shape[1:] == known.shape)}the shape {given.shape}."
+            f"{len(known)} `classes_`. It gave the shape {given.shape}, with {(~np.isfinite(given)).sum()} not finite."
         )
     probabilities[:, _positions(member, known, classes)] = given
     return probabilities

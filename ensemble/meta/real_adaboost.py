@@ -20,7 +20,9 @@ class RealAdaBoost(Booster):
     def check_parameters(self) -> None:
         super().check_parameters()
         if not hasattr(self._learner, "predict_proba"):
-            raise InputError(f"RealAdaBoost needs predict_proba, which {type(self._learner).__name__} lacks. Use SAMME.")
+            raise InputError(
+                f"RealAdaBoost needs predict_proba, which {type(self._learner).__name__} lacks. Use SAMME."
+            )
 
     def voting(self, weight: Floats) -> Voting:
         # Each class is granted one row's weight in every leaf, so that a pure leaf's vote is finite.

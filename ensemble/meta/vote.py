@@ -45,7 +45,9 @@ class Vote(Ensemble):
 
     def committee(self, size: int) -> Committee:
         weights = self.estimator_weights_[:size] if self.estimator_weights_[:size].any() else np.ones(size)
-        return Committee(self.estimators_[:size], weights / weights.sum(), self.classes_, Voting(self.voting), exponential=False)
+        return Committee(
+            self.estimators_[:size], weights / weights.sum(), self.classes_, Voting(self.voting), exponential=False
+        )
 
     def _parts(self) -> dict[str, Any]:
         """A learner is named by its position, unless it comes as scikit-learn's `(name, learner)` pair."""

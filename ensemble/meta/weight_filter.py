@@ -28,7 +28,9 @@ def heaviest(weight: Floats, percent: float) -> Floats:
 
 
 @kernel
-def _narrow(weight: Floats, bits: Ints, total: float, quota: float, sums: Floats, candidates: Floats) -> tuple[int, float]:
+def _narrow(
+    weight: Floats, bits: Ints, total: float, quota: float, sums: Floats, candidates: Floats
+) -> tuple[int, float]:
     """List the weights in the bucket where the quota is reached. Return their number and the weight above them."""
     top = np.float64(total).view(np.int64) >> _BUCKET_SHIFT
     for row in range(len(weight)):  # Taking turns among four sums spares equal weights from waiting on each other.

@@ -51,7 +51,9 @@ def spec_of(model: Any) -> Spec:
     else:
         names = inspect.signature(type(model)).parameters
         if absent := [name for name in names if not hasattr(model, name)]:
-            raise InputError(f"Cannot tell the `{absent[0]}` of a {type(model).__name__}. Give its type and parameters.")
+            raise InputError(
+                f"Cannot tell the `{absent[0]}` of a {type(model).__name__}. Give its type and parameters."
+            )
         arguments = {name: getattr(model, name) for name in names}
     return Spec(type=name_of(type(model)), **arguments)
 

@@ -39,7 +39,11 @@ def plug_ins() -> dict[str, str]:
     """The types that installed packages register, each with its `module:Class`. None can replace a built-in one."""
     from importlib.metadata import entry_points
 
-    return {entry.name: f"{entry.module}:{entry.attr}" for entry in entry_points(group=ENTRY_POINTS) if entry.name not in BUILT_IN}
+    return {
+        entry.name: f"{entry.module}:{entry.attr}"
+        for entry in entry_points(group=ENTRY_POINTS)
+        if entry.name not in BUILT_IN
+    }
 
 
 def class_named(name: str) -> type:

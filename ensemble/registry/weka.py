@@ -58,7 +58,10 @@ _NEAREST_SCHEME = {
     "Logistic": '{type: "sklearn.linear_model:LogisticRegression"}',
 }
 _NEAREST_FLAG = {
-    ("NaiveBayes", "-K"): "The nearest is NaiveBayes without it, which fits normal distributions, not kernel densities.",
+    (
+        "NaiveBayes",
+        "-K",
+    ): "The nearest is NaiveBayes without it, which fits normal distributions, not kernel densities.",
     ("NaiveBayes", "-D"): "The nearest is NaiveBayes without it, which fits normal distributions, not intervals.",
     ("Bagging", "-represent-copies-using-weights"): "The nearest is Bagging without it, which never copies rows.",
     ("Bagging", "-store-out-of-bag-predictions"): "The nearest is -O, which gives the out-of-bag score.",

@@ -72,7 +72,11 @@ def add_log_factors(
                     if values[row] == values[row]:
                         totals[row] += max(LOG_FLOOR, exponent * shares[np.uint32(values[row])])
                 continue
-            mean, h, log_precision = factors.mean[column, k], 1 / factors.deviation[column, k], factors.log_precision[column]
+            mean, h, log_precision = (
+                factors.mean[column, k],
+                1 / factors.deviation[column, k],
+                factors.log_precision[column],
+            )
             # The mass of a narrow step is the density times a short series in its width h, which vectorises.
             constant = math.log(h / math.sqrt(2 * math.pi)) - log_precision - h**2 / 24 + h**4 / 1440
             quadratic, quartic = -0.5 + h**2 / 24 - h**4 / 720, -(h**4) / 2880
@@ -103,8 +107,8 @@ def _add_wide_steps(
 ) -> None:
     """Wide steps are few, so each one's mass is remembered."""
     slots = MEMO if len(values) > 64 else 16
-    for slot in range(slots):
-        memo[0, slot] = np.nan
+    for unused in range(slots):
+        memo[0, unused] = np.nan
     for row in range(len(values)):
         if _square((values[row] - mean) * h) > _series_reach(h):
             slot = np.uint32(int(max(-1e9, min(values[row], 1e9))) & (slots - 1))

@@ -9,7 +9,17 @@ import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.core.compiled import inlined, step
-from ensemble.learners.trees.impurity import ENTROPY, ERROR, GINI, SLACK, TINY, fold, side_cost, two_class_cost, x_log2_x
+from ensemble.learners.trees.impurity import (
+    ENTROPY,
+    ERROR,
+    GINI,
+    SLACK,
+    TINY,
+    fold,
+    side_cost,
+    two_class_cost,
+    x_log2_x,
+)
 from ensemble.learners.trees.state import LEFT, RIGHT, Record
 
 EDGE, LEFT_WEIGHT, LEFT_FOLDED, RIGHT_WEIGHT, RIGHT_FOLDED, LEFT_COST, RIGHT_COST, FIRST_CLASS = range(8)

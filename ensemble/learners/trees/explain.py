@@ -1,6 +1,5 @@
 """Reading a fitted tree: its rules as text, the importance of its columns, and each row's reasons."""
 
-import datetime
 from collections.abc import Iterator
 
 import numpy as np
@@ -47,14 +46,7 @@ def _condition(tree: Tree, parent: int, child: int, column: Column) -> str:
         return f"{column.name} {'not in' if side else 'in'} {{{', '.join(labels[:_LABELS_SHOWN])}{more}}}{or_missing}"
     if record["threshold"] == np.inf:
         return f"{column.name} is {('missing' if or_missing else 'above every value') if side else 'not missing'}"
-    return f"{column.name} {'>' if side else '<='} {spell_number(record['threshold'], column)}{or_missing}"
-
-
-def spell_number(value: float, column: Column) -> str:
-    if column.date_format is not None and abs(value) < 6e13:
-        moment = datetime.datetime(1970, 1, 1) + datetime.timedelta(milliseconds=float(value))
-        return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    return f"{value:.14g}"
+    return f"{column.name} {'>' if side else '<='} {column.spell(record['threshold'])}{or_missing}"
 
 
 def importances_of(tree: Tree, criterion: str, n_columns: int) -> Floats:
@@ -88,7 +80,7 @@ def _credit_paths(nodes: Array, parents: Ints, leaves: Ints, expected: Floats, b
         for k in range(expected.shape[1]):
             expected[parents[node], k] += share * expected[node, k]
     for row in range(len(leaves)):
-        node = np.int64(leaves[row])
+        node = int(leaves[row])
         while node:
             parent = parents[node]
             for k in range(expected.shape[1]):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats, Ints
+from ensemble.core.arrays import TIE, Floats, Int, Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.learners.trees.state import LEFT, RIGHT, Record
 
@@ -95,7 +95,7 @@ def left_is_heavier(left_mass: int, right_mass: int) -> bool:
 
 
 @inlined
-def offer(search: Record, sides: Ints, classes: Ints, cut: int, best_sides: Ints) -> None:
+def offer(search: Record, sides: Ints, classes: Ints, cut: Int, best_sides: Ints) -> None:
     """Consider the candidate whose tallies are in `sides`. Candidates must be offered in their order for ties."""
     cost = cost_of(search, sides[LEFT], classes) + cost_of(search, sides[RIGHT], classes) + search.fixed_cost
     if cost <= search.limit and cost < search.cost:

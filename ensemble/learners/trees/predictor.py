@@ -61,7 +61,9 @@ class Forest(NamedTuple):
     def add_scores(self, X: Table, scores: Floats, start: int, end: int) -> None:
         """Add the votes of trees `start` to `end` to `scores[row, class]`."""
         forest = self._replace(extents=self.extents[start : end + 1]) if end - start < len(self.extents) - 1 else self
-        spread_rows(lambda run: _add_scores(forest, X.values, X.rows[run], _room(), scores[run]), len(X), 4 * (end - start))
+        spread_rows(
+            lambda run: _add_scores(forest, X.values, X.rows[run], _room(), scores[run]), len(X), 4 * (end - start)
+        )
 
 
 def _room() -> Ints:
@@ -70,7 +72,15 @@ def _room() -> Ints:
 
 @kernel
 def _answer_rows(
-    nodes: Array, labels: Ints, depth: int, values: Floats, rows: Ints, known: Ints, answers: Ints, room: Ints, out: Ints
+    nodes: Array,
+    labels: Ints,
+    depth: int,
+    values: Floats,
+    rows: Ints,
+    known: Ints,
+    answers: Ints,
+    room: Ints,
+    out: Ints,
 ) -> None:
     """The grower has already placed the rows that it trained on: `known` has their leaves."""
     at, unknown_rows, positions = room[0], room[2], room[3]
@@ -93,7 +103,9 @@ def _add_scores(forest: Forest, values: Floats, rows: Ints, room: Ints, scores: 
         block, totals = rows[start : start + _BLOCK], scores[start : start + _BLOCK]
         for tree in range(len(extents) - 1):
             nodes, votes = forest.nodes[extents[tree, 0] :], forest.votes[extents[tree, 0] :]
-            _descend(nodes, forest.labels[extents[tree, 1] : extents[tree + 1, 1]], extents[tree, 2], values, block, room)
+            _descend(
+                nodes, forest.labels[extents[tree, 1] : extents[tree + 1, 1]], extents[tree, 2], values, block, room
+            )
             if n_votes == 1:
                 for position in range(len(block)):
                     totals[position, np.uint32(nodes[at[position]].prediction)] += votes[at[position], 0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ensemble.core.arrays import Ints
+from ensemble.core.arrays import Int, Ints
 from ensemble.core.compiled import inlined, step
 
 MAX_DIGIT_BITS = 11
@@ -10,7 +10,7 @@ _FEW = 20
 
 
 @inlined
-def key_of(rank: int, row: int) -> int:
+def key_of(rank: int, row: int) -> Int:
     return (np.int64(rank) << 31) | row
 
 
@@ -25,7 +25,7 @@ def row_in(key: int) -> np.uint32:
 
 
 @step
-def sort_keys(rank: Ints, rows: Ints, low: int, high: int, keys: Ints, counts: Ints) -> int:
+def sort_keys(rank: Ints, rows: Ints, low: Int, high: Int, keys: Ints, counts: Ints) -> int:
     """Sort into `keys[0]` those rows whose rank is in `range(low, high)`, and return how many they are."""
     source, target = keys[1], keys[0]
     size = 0

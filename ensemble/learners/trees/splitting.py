@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats, Ints
+from ensemble.core.arrays import TIE, Floats, Int, Ints
 from ensemble.core.compiled import inlined, kernel, vector_kernel
 from ensemble.data.index import MISSING, NUMERIC, Index
 from ensemble.learners.trees.histogram import pays_to_bin
@@ -74,7 +74,9 @@ def _split(index: Index, job: Job, node: int, search: Record, sides: Ints, subse
         child = _add_leaf(job, growing.start, growing.end, growing.depth + 1)
         job.growing[child].unit = growing.unit
         for k in range(tallies.shape[1]):
-            tallies[child, k] = sides[side, k] if side != ABSENT else tallies[node, k] - sides[LEFT, k] - sides[RIGHT, k]
+            tallies[child, k] = (
+                sides[side, k] if side != ABSENT else tallies[node, k] - sides[LEFT, k] - sides[RIGHT, k]
+            )
     rank, rows = index.rank[search.column], job.rows[growing.start : growing.end]
     if is_nominal:
         _send_by_label(job, record, rank, rows, subset)
@@ -106,7 +108,7 @@ def _send_by_rank(job: Job, record: Record, growing: Record, rank: Ints, rows: I
     left, missing, node_of = np.int32(record.left), np.int32(record.missing), job.node_of
     low, high, highest = 0, MISSING, 0
     for row in rows:
-        own = np.int64(rank[row])
+        own: Int = np.int64(rank[row])
         node_of[row] = missing if own == MISSING else left + (own > cut)
         low = max(low, own * (own <= cut))
         high = min(high, own | MISSING * (own <= cut))

@@ -1,0 +1,1 @@
+"""Experiments: several models on several data sets, from a config to a comparison."""

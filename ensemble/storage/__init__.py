@@ -1,0 +1,1 @@
+"""Fitted models at work: model files, predictions for a file, and ONNX."""

@@ -1,0 +1,106 @@
+"""Slow, obvious versions of the kernels."""
+
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+from scipy.special import ndtr
+
+
+def impurity(criterion, class_weights):
+    """A branch's weight times its impurity."""
+    total = class_weights.sum()
+    if total == 0:
+        return 0.0
+    shares = class_weights[class_weights > 0] / total
+    return total * {"gini": 1 - shares @ shares, "entropy": -shares @ np.log2(shares), "error": 1 - shares.max()}[criterion]
+
+
+def split_cost(criterion, branch, y, weight):
+    costs = [impurity(criterion, np.bincount(y[branch == b], weight[branch == b], 1)) for b in range(3)]
+    return sum(costs) / weight.sum()
+
+
+def stump_candidates(values, labels):
+    """Each row's branch, for every test on one column, in the order that settles ties."""
+    missing = np.isnan(values)
+    distinct = np.unique(values[~missing])
+    if labels is not None:
+        return [np.where(missing, 2, values != code) for code in range(len(labels))]
+    return [np.where(missing, 2, values > low) for low in (distinct if missing.any() else distinct[:-1])]
+
+
+def tree_candidates(values, labels):
+    missing = np.isnan(values)
+    distinct = np.unique(values[~missing])
+    if labels is None:
+        lefts = [values <= low for low in distinct]
+    else:
+        subsets = (subset for size in range(len(distinct) + 1) for subset in itertools.combinations(distinct, size))
+        lefts = [np.isin(values, subset) for subset in subsets]
+    return [(~side).astype(int) for left in lefts for side in (left, left | missing) if side.any() and not side.all()]
+
+
+def branches(tree, node, cells):
+    """Each row's branch at one node of a fitted tree."""
+    record = tree.nodes[node]
+    values = cells[:, record["column"]]
+    right = ~np.isin(values, tree.left_labels(node)) if np.isnan(record["threshold"]) else values > record["threshold"]
+    return np.where(np.isnan(values), record["missing"] - record["left"], right)
+
+
+def leaf_of(tree, row):
+    node = 0
+    while tree.children(node):
+        node = tree.children(node)[branches(tree, node, row[None])[0]]
+    return node
+
+
+def naive_bayes(data, cells):
+    X, y, weight, classes = np.asarray(data.X), data.y.codes, data.weights, range(len(data.y.classes))
+    scores = np.tile([math.log(weight[y == k].sum() + 1) for k in classes], (len(cells), 1))
+    for at, column in enumerate(data.X.schema.columns):
+        known, asked = ~np.isnan(X[:, at]), ~np.isnan(cells[:, at])
+        for k in classes:
+            own = known & (y == k)
+            if column.is_nominal:
+                counts = np.bincount(X[own, at].astype(int), weight[own], len(column.labels)) + 1
+                factor = (counts / counts.sum())[cells[asked, at].astype(int)]
+            else:
+                factor = _normal_factor(X[known, at], X[own if own.any() else known, at], weight[own if own.any() else known], cells[asked, at])
+            scores[asked, k] += np.log(np.maximum(factor**column.weight, 1e-75))
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _normal_factor(everyone, own, weight, asked):
+    gaps = np.diff(np.unique(everyone))
+    step = np.cumsum(gaps)[-1] / len(gaps) if len(gaps) else 0.01
+    rounded = np.rint(own / step) * step
+    mean = np.average(rounded, weights=weight) if len(own) else 0
+    deviation = max(step / 6, math.sqrt(np.average((rounded - mean) ** 2, weights=weight)) if len(own) else 0)
+    distance = -np.abs(np.rint(asked / step) * step - mean)
+    return (ndtr((distance + step / 2) / deviation) - ndtr((distance - step / 2) / deviation)) / step
+
+
+def heaviest(weight, percent):
+    """Which rows pass the weight filter, in exact arithmetic."""
+    quota, taken = sum(map(Fraction, weight)) * Fraction(percent) / 100, 0
+    for lightest in sorted(weight, reverse=True):
+        taken += Fraction(lightest)
+        if taken > quota:
+            break
+    return weight >= lightest
+
+
+def boost(fit, X, y, weight, rounds):
+    """AdaBoost.M1 as published: each round's error."""
+    errors = []
+    for _ in range(rounds):
+        wrong = fit(X, y, weight).predict(X) != np.asarray(y)
+        errors.append(weight[wrong].sum() / weight.sum())
+        if not 1e-6 <= errors[-1] <= 0.5 - 1e-6:
+            break
+        weight = weight / np.where(wrong, 2 * errors[-1], 2 * (1 - errors[-1]))
+    return errors
