@@ -61,7 +61,7 @@ def test_a_file_cut_off_is_refused(tmp_path, suffix):
 def test_among_several_tables_the_sheet_must_be_named(tmp_path):
     path = workbook(tmp_path / "d.xlsx", Old=ROWS, New=ROWS[:3])
     assert len(load(path, sheet="New")) == 2
-    with pytest.raises(InputError, match="'Old', 'New'. Choose one with `sheet`"):
+    with pytest.raises(InputError, match=r"'Old', 'New'\. Choose one with `sheet`"):
         load(path)
     with pytest.raises(InputError, match="Did you mean 'New'"):
         load(path, sheet="Neww")

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import unicodedata
 
 import numpy as np
 import pytest
@@ -48,6 +49,7 @@ def column_file(cells):
         pytest.param(CLEAN.replace("Zürich", ' "Zürich" '), id="padded quotes"),
         pytest.param(CLEAN.replace("Zürich", '"Zürich"').replace("1.5", '"1.5"'), id="quotes"),
         pytest.param(CLEAN.replace("\n", ",\n"), id="trailing separator"),
+        pytest.param(CLEAN.replace("c\n", "c\n[kg],,\n"), id="units"),
         pytest.param(CLEAN + "Total,,\n", id="total"),
         pytest.param("\n".join(f"{n or ''},{line}" for n, line in enumerate(CLEAN.splitlines())), id="row numbers"),
         pytest.param(gzip.compress(CLEAN.encode()), id="gzip"),
@@ -68,6 +70,7 @@ def test_a_file_as_spreadsheets_save_it_gives_the_clean_table(read, content):
     [
         (["it's", "ok"], ("it's", "ok")),
         (["NA", "None", "EU", "", "?"], ("EU", "NA", "None")),
+        (["\u00e9", "e\u0301"], ("\u00e9",)),
         (["007", "7", "12"], ("007", "7", "12")),
         (["=1+1", "<script>", "-1"], ("-1", "<script>", "=1+1")),
         (['5" nail', '6" nail'], ('5" nail', '6" nail')),
@@ -160,6 +163,8 @@ def test_classes_are_sorted_labels(read, cells, classes, codes):
         ("k,c / p,a / q,c", 2),
         ("0,1,target / 0.5,0.2,a / 0.1,0.3,b", 2),
         ("x,2020,c / 1,2,a", 1),
+        ("1,,,a / p,q,r,b / p,q,r,a", 3),
+        ("x^2,c / 1,a", 1),
         ("x,c", 0),
         ("c / a / b", 2),
     ],
@@ -177,6 +182,7 @@ def test_options_settle_what_the_file_leaves_open(read):
     assert read(column_file(["1,234"]), decimal=",").X[0, 0] == 1.234
     assert read(column_file(["1.234"]), decimal=",").X[0, 0] == 1234
     assert read(column_file(["02/01/1970"]), date_format="%d/%m/%Y").X[0, 0] == DAY
+    assert read(column_file(["19700102"]), date_format="%Y%m%d").X[0, 0] == DAY
     assert read("x:c\n1:да\n".encode("cp1251"), encoding="cp1251", separator=":").y.tolist() == ["да"]
     assert (len(read("1,2 / 3,4", header=True)), len(read("k,c / p,a", header=False))) == (1, 2)
     assert read("x,c / 1,0.5 / 2,1.5", nominal="c").y.tolist() == ["0.5", "1.5"]
@@ -223,7 +229,9 @@ def test_adult(shared):
     assert np.isnan(data.X).any(axis=1).sum() == 3_620
 
 
-LABELS = st.text(st.characters(codec="utf-8", exclude_characters="\0\r"), max_size=5).map("k{}k".format)
+LABELS = st.text(st.characters(codec="utf-8", exclude_characters="\0\r"), max_size=5).map(
+    lambda text: unicodedata.normalize("NFC", f"k{text}k")
+)
 
 
 @given(

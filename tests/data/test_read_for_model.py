@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 from ensemble.core.errors import InputError
 from ensemble.data.options import ReadOptions
-from ensemble.data.readers import load, load_test, read_batches, regular, source
+from ensemble.data.readers import arff, load, load_test, read_batches, regular, source
 from ensemble.data.schema import Schema
 
 TRAIN = "x,code,c / 1.5,007,a / 2,7,b / 3,A1,a"
@@ -135,3 +135,16 @@ def test_the_encoding_may_show_only_in_a_late_batch(file, train, monkeypatch, en
     path = file(("x,code\n" + "1,7\n" * 200 + "1,é\n").encode(encoding))
     *_, last = read_batches(path, train.X.schema, PLAIN, target="c", keep=["code"])
     assert last.kept["code"][-1] == "é"
+
+
+def test_sparse_rows_come_in_batches_of_bounded_size(file, train, monkeypatch):
+    monkeypatch.setattr(arff, "BLOCK_CELLS", 4)
+    text = "@relation r / @attribute x real / @attribute code {7} / @data / {0 1} / {} / {0 3} / {0 4} / {0 5}"
+    batches = read_batches(file(text), train.X.schema, PLAIN, target="c")
+    assert [batch.X.column(0).tolist() for batch in batches] == [[1, 0], [3, 4], [5]]
+
+
+@pytest.mark.parametrize("text", ["1,5,6", "5,6"])
+def test_a_file_without_a_header_may_have_its_class_first_as_in_training(file, text):
+    train = load(file("0,7,8 / 1,9,3", "train.csv"), target="column1")
+    assert_array_equal(load(file(text), like=train).X, [[5, 6]])

@@ -13,44 +13,50 @@ from ensemble.core.errors import InputError, located, quoted, suggestion
 from ensemble.core.text import counted
 from ensemble.data.limits import check_shape
 from ensemble.data.readers.arff_header import EMPTY_CELL, java_number, read_header, tokens_of, unquoted, weight_of
-from ensemble.data.readers.block import Block, Cells, Field, Texts
+from ensemble.data.readers.block import BLOCK_CELLS, Block, Cells, Field, Texts
+from ensemble.data.readers.chunk import Chunk
 from ensemble.data.readers.dates import milliseconds
-from ensemble.data.readers.lines import Lines
 from ensemble.data.readers.regular import Grid, split_regular
 from ensemble.data.readers.request import Request
 from ensemble.data.schema import Column
 
-_COMMENT_LINE = re.compile(r"\n%.*")
+_COMMENT_LINE = re.compile(rb"\n%.*")
 _OMITTED = ""
 """Stands for the token that a sparse row leaves out."""
-_BLOCK_CELLS = 4_000_000
 
 
-def read_arff(chunks: Iterator[str], request: Request) -> Iterator[Block]:
-    lines = Lines(chunks)
-    columns, strings, line = read_header(iter(lines), request.source)
-    for chunk in lines.rest():
-        for text in _in_parts(chunk, len(columns)) if request.streaming and "{" in chunk else [chunk]:
-            yield _read_block(text, line + 1, columns, strings, request)
-            line += text.count("\n") if request.streaming else 0
+def read_arff(chunks: Iterator[Chunk], request: Request) -> Iterator[Block]:
+    current = Chunk()
+
+    def lines() -> Iterator[str]:
+        nonlocal current
+        for current in chunks:
+            yield from current.lines()
+
+    columns, strings, n_lines = read_header(lines(), request.source)
+    for chunk in itertools.chain([current.from_line(n_lines + 1)], chunks):
+        for part in _in_parts(chunk, len(columns)) if request.streaming and "{" in chunk else [chunk]:
+            yield _read_block(part, columns, strings, request)
 
 
-def _in_parts(text: str, width: int) -> list[str]:
+def _in_parts(chunk: Chunk, width: int) -> Iterator[Chunk]:
     """Cut sparse rows into runs that stay small once they are dense."""
-    lines, step = text.removesuffix("\n").split("\n"), max(1, _BLOCK_CELLS // width)
-    return ["\n".join(lines[start : start + step]) + "\n" for start in range(0, len(lines), step)]
+    while len(chunk):
+        rest = chunk.from_line(chunk.first_line + max(1, BLOCK_CELLS // width))
+        yield Chunk(chunk.content[chunk.start : rest.start], chunk.first_line)
+        chunk = rest
 
 
-def _read_block(text: str, first_line: int, columns: list[Column], strings: set[str], request: Request) -> Block:
+def _read_block(chunk: Chunk, columns: list[Column], strings: set[str], request: Request) -> Block:
     def line_of(row: int) -> int:
-        numbers = (number for number, line in enumerate(text.split("\n"), first_line) if tokens_of(line))
+        numbers = (number for number, line in enumerate(chunk.lines(), chunk.first_line) if tokens_of(line))
         return next(itertools.islice(numbers, row, None))
 
     spelled = request.spelled([column.name for column in columns])
     numeric = [column.kind == "numeric" and not flag for column, flag in zip(columns, spelled, strict=True)]
-    cells, weights = _split_plain(text, numeric), None
+    cells, weights = _split_plain(chunk, numeric), None
     if cells is None:
-        cells, weights = _split_any(text, first_line, len(columns), request.source)
+        cells, weights = _split_any(chunk, len(columns), request.source)
     block = Block(request.source, [], line_of, weights, decimal=".")
     fields = [
         Field(column.name, _decode(tokens, column, column.name in strings, flag, block), column)
@@ -59,9 +65,9 @@ def _read_block(text: str, first_line: int, columns: list[Column], strings: set[
     return evolve(block, fields=fields)
 
 
-def _split_plain(text: str, numeric: list[bool]) -> list[Cells] | None:
+def _split_plain(chunk: Chunk, numeric: list[bool]) -> list[Cells] | None:
     """Split rows that have exactly one token between commas."""
-    rows = _COMMENT_LINE.sub("", f"\n{text}") if "%" in text else text
+    rows = Chunk(_COMMENT_LINE.sub(b"", b"\n" + chunk.content[chunk.start :])) if "%" in chunk else chunk
     if (columns := split_regular(rows, Grid(",", numeric, "?".__eq__))) is None:
         return None
     for position, cells in enumerate(columns):
@@ -80,8 +86,8 @@ def _is_one_value(text: str) -> bool:
         return False
 
 
-def _split_any(text: str, first_line: int, width: int, source: str) -> tuple[list[Cells], Floats]:
-    lines = enumerate(text.split("\n"), first_line)
+def _split_any(chunk: Chunk, width: int, source: str) -> tuple[list[Cells], Floats]:
+    lines = enumerate(chunk.text.split("\n"), chunk.first_line)
     rows = [(number, line) for number, line in lines if line.strip() and not line.startswith("%")]
     check_shape(len(rows), width)
     token_ids: dict[str, int] = defaultdict(itertools.count(1).__next__, {_OMITTED: 0})

@@ -9,6 +9,9 @@ from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.core.errors import InputError, located, quoted
 from ensemble.data.schema import Column
 
+BLOCK_CELLS = 4_000_000
+"""How many cells to read at a time, where the size in the file says little about the size in memory."""
+
 
 @frozen(eq=False)
 class Texts:

@@ -1,7 +1,8 @@
 """Giving a file's column its type, or reading it under the type that it had in training."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from attrs import evolve, frozen
@@ -9,13 +10,14 @@ from attrs import evolve, frozen
 from ensemble.core.arrays import Flags, Floats
 from ensemble.core.errors import quoted
 from ensemble.data.readers.block import Block, Field, Texts
-from ensemble.data.readers.dates import formats_of, looks_like_date, read_dates, with_day_and_month_swapped
+from ensemble.data.readers.dates import likely_formats, read_dates
 from ensemble.data.readers.layout import HEAD_ROWS
 from ensemble.data.readers.numbers import ALWAYS_MISSING, is_gap, is_padded_code, plain_number, read_numbers
 from ensemble.data.readers.request import Request
 from ensemble.data.schema import Column
 
 _FEW_LABELS = 10
+_DATES_TRIED = 5
 _ZERO_FRACTION = re.compile(r"(?<=\d)[.,]0+$")
 _ADVICE = "Correct it, list it under `missing`, or name the column under `nominal`."
 
@@ -44,6 +46,8 @@ class ColumnReader:
 
     def nominal(self) -> tuple[Column, Floats]:
         texts, declared = self.texts(), self.field.declared or Column(self.field.name)
+        if self.field.declared is None:
+            texts = _one_spelling_each(texts, _composed)
         found = declared.labels or in_order([spelling for spelling in texts.spellings if spelling is not None])
         labels = tuple(label for label in found if label not in self.request.options.missing)
         column = evolve(declared, labels=labels, date_format=None)
@@ -110,22 +114,12 @@ class ColumnReader:
 
     def _dates(self, values: Texts, trained: str | None) -> tuple[str, Floats] | None:
         """The column's date format and its cells; None if they are not mostly dates."""
-        given = self.request.options.date_format
-        declared = self.field.declared and self.field.declared.date_format
-        known = [candidate for candidate in (declared, given, trained) if candidate]
-        first = [spelling for spelling in values.spellings if spelling][:5]
-        for candidate in known:
-            if (
-                np.isnan(read_dates(first, candidate)).sum() <= len(first) / 2
-                and not (np.isnan(moments := read_dates(values.spellings, candidate)) & values.present).any()
-            ):
-                return candidate, moments[values.positions]
-        found = [candidate for text in first if looks_like_date(text) for candidate in formats_of(text)]
-        if trained is not None and given is None:  # Rows that fit both orders would be misread, batch by batch.
-            found = [trained if candidate == with_day_and_month_swapped(trained) else candidate for candidate in found]
-        if not found:
+        first = [spelling for spelling in values.spellings if spelling][:_DATES_TRIED]
+        stated = self.field.declared.date_format if self.field.declared else None
+        candidates = likely_formats(first, [stated, self.request.options.date_format, trained])
+        if not candidates:
             return None
-        readings = {candidate: read_dates(values.spellings, candidate) for candidate in dict.fromkeys(known + found)}
+        readings = {candidate: read_dates(values.spellings, candidate) for candidate in candidates}
         misses = {candidate: _rows(values, np.isnan(moments)) for candidate, moments in readings.items()}
         best, *rivals = [candidate for candidate in misses if misses[candidate] == min(misses.values())]
         if 2 * misses[best] > _rows(values, values.present):
@@ -160,7 +154,7 @@ class ColumnReader:
     def class_texts(self) -> Texts:
         """The cells as classes. Among numbers, NA is missing and `1.0` is `1`."""
         values = _without_gaps(texts := self.texts())
-        return texts if self._class_numbers(values) is None else _one_spelling_each(values)
+        return texts if self._class_numbers(values) is None else _one_spelling_each(values, _simplest)
 
     def _class_numbers(self, values: Texts) -> Floats | None:
         if (self.field.declared is not None and self.field.declared.is_nominal) or not values.present.any():
@@ -177,21 +171,29 @@ def in_order(labels: Sequence[str]) -> tuple[str, ...]:
 
 
 def label_codes(texts: Texts, column: Column) -> Floats:
-    """Each spelling's position among a column's labels, or NaN. `1.0` stands for `1` where only that one exists."""
+    """Each spelling's position among a column's labels, or NaN. An exact match wins over a label that reads alike."""
     codes = np.full(len(texts.spellings), np.nan)
     codes[texts.present] = column.codes_of(spelling for spelling in texts.spellings if spelling is not None)
     if len(unseen := np.flatnonzero(np.isnan(codes) & texts.present)):
-        code_of = {_ZERO_FRACTION.sub("", label): code for code, label in enumerate(column.labels or ())}
-        codes[unseen] = [
-            code_of.get(_ZERO_FRACTION.sub("", texts.spellings[at] or ""), np.nan) for at in unseen.tolist()
-        ]
+        code_of = {_simplest(label): code for code, label in enumerate(column.labels or ())}
+        codes[unseen] = [code_of.get(_simplest(texts.spellings[at] or ""), np.nan) for at in unseen.tolist()]
     return codes
 
 
-def _one_spelling_each(values: Texts) -> Texts:
-    """Give `1` and `1.0` the spelling that comes first."""
+def _composed(text: str) -> str:
+    """Unicode has two ways to write an accent."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _simplest(text: str) -> str:
+    """Programs write a whole number as `1` or as `1.0`."""
+    return _ZERO_FRACTION.sub("", _composed(text))
+
+
+def _one_spelling_each(values: Texts, key: Callable[[str], str]) -> Texts:
+    """Among spellings with the same key, keep the one that comes first."""
     first: dict[str, str] = {}
-    spellings = [text and first.setdefault(_ZERO_FRACTION.sub("", text), text) for text in values.spellings]
+    spellings = [text and first.setdefault(key(text), text) for text in values.spellings]
     return Texts(spellings, values.positions)
 
 

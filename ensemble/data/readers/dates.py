@@ -49,15 +49,25 @@ def read_dates(spellings: Sequence[str | None], date_format: str) -> Floats:
     return np.array([spelling and milliseconds(spelling, date_format) for spelling in spellings], dtype=np.float64)
 
 
-def formats_of(text: str) -> list[str]:
-    """The usual formats that a cell fits."""
+def likely_formats(cells: list[str], known: Sequence[str | None]) -> list[str]:
+    """The first known format that fits most of some cells, or else the usual formats that fit any of them."""
+    for candidate in filter(None, known):
+        if 2 * np.isnan(read_dates(cells, candidate)).sum() <= len(cells) and cells:
+            return [candidate]
+    # If day and month could change places, then batches whose days are all 12 or less would be misread.
+    swapped = {_with_day_and_month_swapped(candidate) for candidate in filter(None, known)}
+    usual = [candidate for cell in cells if looks_like_date(cell) for candidate in _formats_of(cell)]
+    return [candidate for candidate in dict.fromkeys(usual) if candidate not in swapped]
+
+
+def _formats_of(text: str) -> list[str]:
     if milliseconds(text, ISO) is not None:
         return [ISO]
     formats = (day + time for day in _DAYS for time in _TIMES if (":" in text) == bool(time))
     return [candidate for candidate in formats if milliseconds(text, candidate) is not None]
 
 
-def with_day_and_month_swapped(date_format: str) -> str:
+def _with_day_and_month_swapped(date_format: str) -> str:
     return re.sub("%[dm]", lambda code: "%m" if code[0] == "%d" else "%d", date_format)
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from attrs import evolve
 from ensemble.core.errors import InputError, located, quoted
 from ensemble.data.limits import MAX_CELLS, check_shape
 from ensemble.data.readers.block import Block
+from ensemble.data.readers.chunk import Chunk
+from ensemble.data.readers.dates import milliseconds
 from ensemble.data.readers.layout import HEAD_ROWS, Layout, Record, find_layout
 from ensemble.data.readers.numbers import is_gap, is_padded_code, plain_number
 from ensemble.data.readers.regular import Grid, split_regular
@@ -21,49 +24,44 @@ from ensemble.data.readers.request import Request
 _SEPARATORS = "\t;,|"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_HEAD_LENGTH = 200_000
+_OTHER_FORMATS = ('{"', "[{", "[\n", "{\n", "<?xml", "<!DOCTYPE", "<html")
+_HEAD_BYTES = 200_000
 
 
 class _UnclosedQuoteError(InputError):
     """The text ends inside quotes. The next chunk may close them."""
 
 
-def read_delimited(chunks: Iterator[str], request: Request) -> Iterator[Block]:
-    text, stated = next(chunks), None
-    if text[:1000].lstrip().startswith(('{"', "[{", "[\n", "{\n", "<?xml", "<!DOCTYPE", "<html")):
+def read_delimited(chunks: Iterator[Chunk], request: Request) -> Iterator[Block]:
+    chunk = next(chunks)
+    layout, grid, first_data_line = _survey(chunk.top(_HEAD_BYTES, HEAD_ROWS), request)
+    chunk = chunk.from_line(first_data_line)
+    for following in chunks:
+        try:
+            yield _read_block(chunk, grid, layout)
+            chunk = following
+        except _UnclosedQuoteError:
+            chunk = chunk.followed_by(following)
+    yield _read_block(chunk, grid, layout)
+
+
+def _survey(top: str, request: Request) -> tuple[Layout, Grid, int]:
+    """Work out from the top of a file how it is written, and on which line its data starts."""
+    if top.lstrip().startswith(_OTHER_FORMATS):
         raise InputError("This looks like JSON, XML or HTML. The formats are ARFF, CSV, TSV, Parquet and xlsx.")
-    if match := _SEPARATOR_LINE.match(text):
-        text, stated = text[match.end() - 1 :], match[1]
-    top = text[: max(text.find("\n", _HEAD_LENGTH) + 1 or len(text), _start_of_line(text, 12))]
     check_shape(0, max(map(top.partition("\n")[0].count, _SEPARATORS)))
-    separator = _separator_of(top, stated, request)
+    if stated := _SEPARATOR_LINE.match(top):
+        top = top[stated.end() - 1 :]
+    separator = _separator_of(top, stated and stated[1], request)
     if separator == "," and '"' not in top and not request.is_training:  # No number here can have a comma.
         request = evolve(request, options=evolve(request.options, decimal="."))
     head = _head(top, separator)
-    if sum(any(row) for _, row in head) < 2:
-        head = list(itertools.islice(_records(text, 1, separator, request.source), HEAD_ROWS))
+    if not any(any(row) for _, row in head):  # Let a fault in the very first row be reported.
+        head = list(itertools.islice(_records(top, 1, separator, request.source), HEAD_ROWS))
     layout = find_layout(head, request)
     data = head[layout.first_record :]
     line = data[0][0] if data else head[-1][0] + "".join(head[-1][1]).count("\n") + 1
-    grid = Grid(separator, _numeric_columns(data, layout), is_gap, '"', layout.decimal == ",")
-    text = text[_start_of_line(text, line) :]
-    for following in itertools.chain(chunks, [None]):
-        try:
-            yield _read_block(text, line, grid, layout)
-        except _UnclosedQuoteError:
-            if following is None:
-                raise
-            text += following
-        else:
-            if following is not None:
-                text, line = following, line + text.count("\n")
-
-
-def _start_of_line(text: str, line: int) -> int:
-    start = 0
-    for _ in range(line - 1):
-        start = text.find("\n", start) + 1 or len(text)
-    return start
+    return layout, Grid(separator, _numeric_columns(data, layout), is_gap, '"', layout.decimal == ","), line
 
 
 def _records(text: str, first_line: int, separator: str, source: str) -> Iterator[Record]:
@@ -117,31 +115,35 @@ def _separator_of(text: str, stated: str | None, request: Request) -> str:
 
 def _numeric_columns(data: list[Record], layout: Layout) -> list[bool]:
     """The columns whose first cells are all plain numbers, and whose spelling nobody needs."""
-    names = layout.full_names
+    request, names = layout.request, layout.full_names
     rows = [row for _, row in data if len(row) == len(names)]
-    spelled = layout.request.spelled(names)
-    used = [at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
-    if used and layout.request.target is None:
-        spelled[used[-1]] = True  # The class, if only empty columns follow.
+    columns = [{cell.strip() for cell in cells} - {""} for cells in zip(*rows, strict=True)] or [set()] * len(names)
+    spelled = request.spelled(names)
+    if (
+        request.is_training and request.target is None and any(columns)
+    ):  # The class is the last column that is not empty.
+        spelled[max(at for at, cells in enumerate(columns) if cells)] = True
+    trained = request.schema.columns if request.schema else ()
+    date_formats = {request.options.date_format, *(column.date_format for column in trained)}
 
-    def fits(cell: str) -> bool:
-        number = plain_number(cell.replace(",", ".") if layout.decimal == "," else cell)
-        return not is_padded_code(cell.strip()) if number == number else is_gap(cell)
+    def is_plain(cell: str) -> bool:
+        if math.isnan(plain_number(cell.replace(",", ".") if layout.decimal == "," else cell)):
+            return is_gap(cell)
+        return not is_padded_code(cell) and all(milliseconds(cell, form) is None for form in date_formats if form)
 
-    columns = zip(*rows, strict=True) if rows else [()] * len(names)
     return [
-        not flag and any(cells) and all(map(fits, set(cells))) for flag, cells in zip(spelled, columns, strict=True)
+        bool(cells) and not flag and all(map(is_plain, cells)) for flag, cells in zip(spelled, columns, strict=True)
     ]
 
 
-def _read_block(text: str, first_line: int, grid: Grid, layout: Layout) -> Block:
+def _read_block(chunk: Chunk, grid: Grid, layout: Layout) -> Block:
     def records() -> Iterator[Record]:
-        return _records(text, first_line, grid.separator, layout.request.source)
+        return _records(chunk.text, chunk.first_line, grid.separator, layout.request.source)
 
     def line_of(row: int) -> int:
         return next(itertools.islice((line for line, cells in records() if layout.holds_data(cells)), row, None))
 
-    if len(text) > MAX_CELLS:
-        check_shape(text.count("\n"), len(layout.names))
-    columns = None if grid.separator == " " else split_regular(text, grid)
+    if len(chunk) > MAX_CELLS:
+        check_shape(chunk.content.count(b"\n"), len(layout.names))
+    columns = None if grid.separator == " " else split_regular(chunk, grid)
     return layout.block_of(records()) if columns is None else layout.block(columns, line_of)

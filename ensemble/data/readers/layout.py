@@ -1,6 +1,7 @@
 """Finding the table in rows of untyped cells: where it starts, and what its columns are called."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -22,6 +23,7 @@ Heading = tuple[str, Row]
 HEAD_ROWS = 100
 _ENOUGH_ROWS = 10
 _JUDGED_COLUMNS = 200
+_UNIT = re.compile(r"-|%|\[\D[^]]*\]|\(\D[^)]*\)")
 
 
 @frozen
@@ -77,11 +79,17 @@ def find_layout(head: list[Record], request: Request) -> Layout:
     if has_header is None:
         problem = "This row could be column names or data. Say which with `header` (true or false)."
         raise located(request.source, head[start][0], problem)
+    next_row = rows[start + 1] if start + 1 < len(rows) else []
+    has_units = has_header and request.is_training and _is_units_row(next_row, below[1:])
     given = request.options.decimal
     shown = shown_decimal(cell for row in (below if has_header else [top, *below]) for cell in row[:_JUDGED_COLUMNS])
     decimal = (given or shown) if request.is_training else (shown or given)
     return Layout(
-        request, start + has_header, top if has_header else _names_by_position(len(top), request), has_header, decimal
+        request,
+        start + has_header + has_units,
+        top if has_header else _names_by_position(len(top), request),
+        has_header,
+        decimal,
     )
 
 
@@ -96,18 +104,31 @@ def _table_start(rows: list[Row], request: Request) -> int:
     first = next(at for at, count in enumerate(filled) if count)
     if request.options.header is False or _names_known_columns(rows[first], request, at_least=2):
         return first
-    widest = max(Counter(count for count in filled if count).most_common(2))[0]
-    for at in range(first, len(rows)):
-        set_apart = 0 in filled[at + 1 : at + 8] and filled[at] == 2 < widest
-        is_comment = filled[at] and rows[at][0].startswith("#") and filled[at] != widest
-        if not (filled[at] <= widest / 2 or set_apart or is_comment):
-            is_names = not any(map(_is_value, rows[at])) and (at + 1 < len(rows) or filled[first] == 1)
-            return at if is_names or (filled[first] == 1 and len(rows[first]) < len(rows[at]) - 1) else first
-    return first
+    usual = max(Counter(filter(None, filled)).most_common(2))[0]
+
+    def is_note(at: int) -> bool:
+        is_pair_above_gap = filled[at] == 2 < usual and 0 in filled[at + 1 : at + 8]
+        return filled[at] <= usual / 2 or is_pair_above_gap or (rows[at][0].startswith("#") and filled[at] != usual)
+
+    start = next((at for at in range(first, len(rows)) if not is_note(at)), first)
+    has_title = filled[first] == 1 and len(rows[first]) < len(rows[start])
+    cells_below = {cell for row in rows[start + 1 :] for cell in enumerate(row[:_JUDGED_COLUMNS]) if cell[1]}
+    are_names = not any(map(_is_value, rows[start][:_JUDGED_COLUMNS])) and cells_below.isdisjoint(
+        enumerate(rows[start])
+    )
+    return start if has_title or (are_names and cells_below) else first
 
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or looks_like_date(cell)
+
+
+def _is_units_row(row: Row, below: list[Row]) -> bool:
+    """Whether a row has only dashes or bracketed units, and only above numbers or dates."""
+    filled = [at for at, cell in enumerate(row) if cell]
+    if not filled or not below or not all(_UNIT.fullmatch(row[at]) for at in filled):
+        return False
+    return all(at >= len(other) or is_gap(other[at]) or _is_value(other[at]) for other in below for at in filled)
 
 
 def _names_known_columns(row: Row, request: Request, at_least: int) -> bool:
@@ -170,7 +191,8 @@ def _names_by_position(width: int, request: Request) -> list[str]:
     schema, options = request.schema, request.options
     if schema is not None and width == len(schema):
         return list(schema.names)
-    is_simple = options.target is None and not options.ignore and options.weight is None
+    was_nameless = schema is not None and {*schema.names} <= set(map(made_up_name, range(width)))
+    is_simple = options.target is None and not options.ignore and options.weight is None and not was_nameless
     if schema is not None and width == len(schema) + 1 and is_simple and request.target:
         return [*schema.names, request.target]
     return [""] * width

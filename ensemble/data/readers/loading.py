@@ -54,17 +54,13 @@ def load(source: Source, *, like: Dataset | None = None, **options: Any) -> Data
         fields = Fields(block)
         inputs, target = fields.for_training(request)
         nominal = fields.names_of(settled.nominal, "nominal")
-        values, columns = np.empty((len(block), len(inputs)), order="F"), []
-        for position, field in enumerate(inputs):
-            reader = ColumnReader(field, block, request)
-            column, values[:, position] = reader.nominal() if field.name in nominal else reader.infer()
-            columns.append(column)
+        readers = [ColumnReader(field, block, request) for field in inputs]
+        typed = [reader.nominal() if reader.field.name in nominal else reader.infer() for reader in readers]
+        X = Table(_side_by_side([cells for _, cells in typed], len(block)), Schema([column for column, _ in typed]))
         reader = ColumnReader(target, block, request)
         column, codes = reader.nominal() if target.name in nominal else reader.classes()
         y = _labels(codes, column.labels or (), target.name)
-        return Dataset(
-            Table(values, Schema(tuple(columns))), y, _weights(fields, block, request), _name(request.source)
-        )
+        return Dataset(X, y, _weights(fields, block, request), _name(request.source))
 
 
 def load_test(source: Source, train: Dataset, options: ReadOptions) -> tuple[Dataset, dict[str, int]]:
@@ -137,6 +133,16 @@ def _blocks(request: Request) -> Iterator[Block]:
 def _whole(request: Request) -> Block:
     (block,) = _blocks(request)
     return without_total_row(block)
+
+
+def _side_by_side(columns: list[Floats], n_rows: int) -> Floats:
+    """Join columns into a matrix, without a copy if they are the columns of one already."""
+    whole = columns[0].base if columns else None
+    if isinstance(whole, np.ndarray) and whole.shape == (n_rows, len(columns)):
+        pairs = zip(columns, whole.T, strict=True)
+        if all(cells.__array_interface__ == own.__array_interface__ for cells, own in pairs):
+            return whole
+    return np.array(columns, dtype=np.float64).reshape(len(columns), n_rows).T
 
 
 def _table_under(schema: Schema, fields: Fields, block: Block, request: Request) -> tuple[Table, dict[str, int]]:

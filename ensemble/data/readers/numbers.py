@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -37,7 +38,7 @@ def is_padded_code(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
-    return any(_quantity(text, mark)[0] == _quantity(text, mark)[0] for mark in ".,")
+    return any(not math.isnan(_quantity(text, mark)[0]) for mark in ".,")
 
 
 def plain_number(text: str) -> float:
@@ -59,7 +60,7 @@ def read_numbers(spellings: Sequence[str | None], decimal: str) -> Floats:
 def shown_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark, if some cells are numbers only with it and none are only with the other."""
     marked = {cell.strip() for cell in cells if "," in cell or "." in cell}
-    readings = ([mark for mark in ".," if not np.isnan(_quantity(cell, mark)[0])] for cell in marked)
+    readings = ([mark for mark in ".," if not math.isnan(_quantity(cell, mark)[0])] for cell in marked)
     shown = {marks[0] for marks in readings if len(marks) == 1}
     return shown.pop() if len(shown) == 1 else None
 

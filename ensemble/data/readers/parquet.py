@@ -6,13 +6,12 @@ from typing import Any
 
 from ensemble.core.errors import InputError, quoted
 from ensemble.data.limits import check_shape
-from ensemble.data.readers.block import Block, Field
+from ensemble.data.readers.block import BLOCK_CELLS, Block, Field
 from ensemble.data.readers.dates import ISO
 from ensemble.data.readers.regular import texts_of
 from ensemble.data.readers.request import Request
 from ensemble.data.schema import Column
 
-BLOCK_CELLS = 4_000_000
 _PANDAS_INDEX = "__index_level_"
 
 

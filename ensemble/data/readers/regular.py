@@ -10,9 +10,11 @@ import numpy as np
 from attrs import frozen
 
 from ensemble.data.readers.block import Cells, Texts
+from ensemble.data.readers.chunk import Chunk
 
 POLARS_FROM = 3_000_000
-"""Below this many characters, importing Polars takes longer than it saves."""
+"""Below this many bytes, importing Polars takes longer than it saves."""
+_POLARS_COLUMNS = 2_000
 
 
 @frozen
@@ -27,16 +29,16 @@ class Grid:
     decimal_comma: bool = False
 
 
-def split_regular(text: str, grid: Grid) -> list[Cells] | None:
-    if len(grid.numeric) < 2 or not grid.separator.isascii() or not text or text.isspace():
+def split_regular(chunk: Chunk, grid: Grid) -> list[Cells] | None:
+    if len(grid.numeric) < 2 or not grid.separator.isascii() or not chunk.top(100).strip():
         return None
-    quoted = grid.quote is not None and grid.quote in text
-    if len(text) < POLARS_FROM or len(grid.numeric) > 2_000:
-        columns = None if quoted or grid.decimal_comma else _with_numpy(text, grid)
+    quoted = grid.quote is not None and grid.quote in chunk
+    if len(chunk) < POLARS_FROM or len(grid.numeric) > _POLARS_COLUMNS:
+        columns = None if quoted or grid.decimal_comma else _with_numpy(chunk.text, grid)
     else:
-        columns = None if quoted and f"{grid.separator} {grid.quote}" in text else _with_polars(text, grid, quoted)
+        columns = None if quoted and f"{grid.separator} {grid.quote}" in chunk else _with_polars(chunk, grid, quoted)
     # Polars pads a short row, so that it shows only as a gap in the last column. So does a row of empty cells.
-    return None if columns is None or (_has_gaps(columns[-1]) and not _lines_are_full(text, grid)) else columns
+    return None if columns is None or (_has_gaps(columns[-1]) and not _lines_are_full(chunk.text, grid)) else columns
 
 
 def _with_numpy(text: str, grid: Grid) -> list[Cells] | None:
@@ -48,39 +50,52 @@ def _with_numpy(text: str, grid: Grid) -> list[Cells] | None:
     return [rows[str(at)] if numeric else Texts.of(rows[str(at)].tolist()) for at, numeric in enumerate(grid.numeric)]
 
 
-def _with_polars(text: str, grid: Grid, quoted: bool) -> list[Cells] | None:
+def _with_polars(chunk: Chunk, grid: Grid, quoted: bool) -> list[Cells] | None:
     import polars as pl
 
-    content = (text.strip("\n") if text.startswith("\n") or text.endswith("\n\n") else text).encode()
+    content = chunk.content.rstrip(b"\n") if chunk.content.endswith(b"\n\n") else chunk.content
+    start = chunk.start
+    while content.startswith(b"\n", start):
+        start += 1
     all_text = [False] * len(grid.numeric)
     for numeric in [all_text] if grid.decimal_comma else [grid.numeric, all_text]:
         try:
             frame = pl.read_csv(
                 content,
                 has_header=False,
+                skip_lines=content.count(b"\n", 0, start),
                 separator=grid.separator,
                 quote_char=grid.quote if quoted else None,
                 schema={f"column_{at + 1}": pl.Float64 if flag else pl.String for at, flag in enumerate(numeric)},
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, OSError):  # Polars takes text that starts with `x^` for a zlib stream.
             continue
-        if quoted and len(frame) != content.count(b"\n") + (not content.endswith(b"\n")):
+        if quoted and len(frame) != content.count(b"\n", start) + (not content.endswith(b"\n")):
             return None
         pairs = zip(frame.get_columns(), grid.numeric, strict=True)
-        return [_numbers_of(series, grid) if wanted else texts_of(series, "") for series, wanted in pairs]
+        return _as_cells([_numbers_of(series, grid) if wanted else texts_of(series, "") for series, wanted in pairs])
     return None
 
 
-def _numbers_of(series: Any, grid: Grid) -> Cells:
+def _as_cells(columns: list[Any]) -> list[Cells]:
+    """Copy the Polars columns among these into one matrix, which a table can then take over."""
+    import polars as pl
+
+    numbers = iter(pl.DataFrame([series for series in columns if not isinstance(series, Texts)]).to_numpy().T)
+    return [cells if isinstance(cells, Texts) else next(numbers) for cells in columns]
+
+
+def _numbers_of(series: Any, grid: Grid) -> Any:
+    """The column as a series of numbers, or as `Texts` if it has other cells than numbers and gaps."""
     import polars as pl
 
     if series.dtype == pl.Float64:
-        return texts_of(series.cast(pl.String), "") if series.has_nulls() and not grid.is_gap("") else series.to_numpy()
+        return texts_of(series.cast(pl.String), "") if series.has_nulls() and not grid.is_gap("") else series
     cells = series.fill_null("").str.strip_chars(" ")
     swapped = cells.str.replace_many([".", ","], [",", "."]) if grid.decimal_comma else cells
     numbers = swapped.cast(pl.Float64, strict=False)
     others = cells.filter(numbers.is_null()).unique()
-    return numbers.to_numpy() if all(map(grid.is_gap, others)) else texts_of(series, "")
+    return numbers if all(map(grid.is_gap, others)) else texts_of(series, "")
 
 
 def texts_of(series: Any, null: str | None) -> Texts:

@@ -1,6 +1,7 @@
 """What a format needs to know about the use that its cells will be put to."""
 
 import functools
+import unicodedata
 
 from attrs import frozen
 
@@ -10,7 +11,7 @@ from ensemble.data.schema import Schema
 
 def folded(name: str) -> str:
     """A column's name without the differences of case and spacing that come from retyping it."""
-    return "_".join(name.casefold().split())
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @frozen(slots=False)

@@ -14,13 +14,14 @@ from ensemble.core.errors import InputError, located, quoted, suggestion
 from ensemble.data.limits import MAX_LINE_LENGTH, check_expansion, check_limit, expansion_limit
 from ensemble.data.readers.arff import read_arff
 from ensemble.data.readers.block import Block
+from ensemble.data.readers.chunk import Chunk
 from ensemble.data.readers.delimited import read_delimited
 from ensemble.data.readers.excel import read_excel
 from ensemble.data.readers.parquet import read_parquet
 from ensemble.data.readers.request import Request
 
 CHUNK_BYTES = 8_000_000
-_ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
+_ARFF_START = re.compile(rb"(?:\s++|%.*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 
 
 def read_file(path: Path, request: Request) -> Iterator[Block]:
@@ -35,8 +36,8 @@ def read_file(path: Path, request: Request) -> Iterator[Block]:
                 raise InputError("This is an old or password-protected workbook. Save it as plain xlsx or as CSV.")
             else:
                 chunks = _text_chunks(_byte_chunks(stream, request.streaming), request)
-                first = next(chunks, "")
-                is_arff = data_name(path)[1] == ".arff" or _ARFF_START.match(first)
+                first = next(chunks, Chunk())
+                is_arff = data_name(path)[1] == ".arff" or _ARFF_START.match(first.content)
                 yield from (read_arff if is_arff else read_delimited)(itertools.chain([first], chunks), request)
     except FileNotFoundError:
         neighbours = sorted(os.listdir(path.parent))[:1000] if os.access(path.parent, os.R_OK) else []
@@ -55,43 +56,54 @@ def data_name(path: Path) -> tuple[str, str]:
 
 def _byte_chunks(stream: io.BufferedReader, streaming: bool) -> Iterator[bytes]:
     expanded = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else None
+    size = os.fstat(stream.fileno()).st_size
     if streaming:
         yield from iter(lambda: (expanded or stream).read(CHUNK_BYTES), b"")
     elif expanded is None:
-        yield stream.read()
+        yield stream.read(size) + stream.read()  # Without a size, a stream that was peeked at is copied twice.
     else:
-        size, parts = os.fstat(stream.fileno()).st_size, list[bytes]()
+        parts: list[bytes] = []
         while len(parts) * CHUNK_BYTES <= expansion_limit(size) and (part := expanded.read(CHUNK_BYTES)):
             parts.append(part)
         check_expansion(sum(map(len, parts)), size)
         yield b"".join(parts)
 
 
-def _text_chunks(chunks: Iterator[bytes], request: Request) -> Iterator[str]:
-    """Yield runs of whole lines, each line ended by LF alone."""
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    rest, lines_before, all_ascii, chunk = "", 0, True, next(chunks, b"")
-    while chunk:
-        following = next(chunks, b"")
-        if all_ascii:  # ASCII fits most encodings, so the choice stays open until other text comes.
-            encoding = _encoding_of(_whole_characters(chunk) if following else chunk, request)
-            decoder = codecs.getincrementaldecoder(encoding)()
-            all_ascii = bool(following) and chunk.isascii()
-        try:
-            text = rest + line_ends.decode(decoder.decode(chunk, not following), not following)
-        except UnicodeError as error:
-            line = lines_before + chunk.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise located(request.source, line, f"This is not {encoding} text. Give its `encoding`.") from None
-        if (nul := text.find("\0")) >= 0:
+def _text_chunks(parts: Iterator[bytes], request: Request) -> Iterator[Chunk]:
+    line, rest = 1, b""
+    for part, is_last in _as_utf8(parts, request):
+        content = rest + part
+        if (nul := content.find(b"\0")) >= 0:
             problem = "There is a NUL character, so the file is binary, damaged, or needs its `encoding` given."
-            raise located(request.source, lines_before + text.count("\n", 0, nul) + 1, problem)
-        end = text.rfind("\n") + 1 if following else len(text)
-        rest = text[end:]
+            raise located(request.source, line + content.count(b"\n", 0, nul), problem)
+        end = len(content) if is_last else content.rfind(b"\n") + 1
+        rest = content[end:]
         check_limit("characters in a line", len(rest), MAX_LINE_LENGTH, "Is this a table?")
         if end:
-            yield text[:end] if lines_before else text[:end].lstrip("\ufeff")
-        lines_before += text.count("\n") if following else 0
-        chunk = following
+            yield Chunk(content[:end].removeprefix(codecs.BOM_UTF8), line)
+        line += 0 if is_last else content.count(b"\n")
+
+
+def _as_utf8(parts: Iterator[bytes], request: Request) -> Iterator[tuple[bytes, bool]]:
+    """Yield each part as UTF-8 with LF line ends, and whether it is the last."""
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    line, decoder, part = 1, None, next(parts, b"")
+    while part:
+        is_last = not (following := next(parts, b""))
+        converted = part
+        # ASCII needs no converting, and leaves the choice of an encoding open until other text comes.
+        if decoder is None and (not part.isascii() or (request.is_training and request.options.encoding)):
+            encoding = _encoding_of(part if is_last else _whole_characters(part), request)
+            decoder = codecs.getincrementaldecoder(encoding)()
+        if decoder is not None or b"\r" in part or line_ends.getstate()[1]:
+            try:
+                text = part.decode() if decoder is None else decoder.decode(part, is_last)
+                converted = line_ends.decode(text, is_last).encode()
+            except UnicodeError as error:
+                line += part.count(b"\n", 0, getattr(error, "start", 0))
+                raise located(request.source, line, f"This is not {encoding} text. Give its `encoding`.") from None
+        yield converted, is_last
+        line, part = line + (0 if is_last else converted.count(b"\n")), following
 
 
 def _whole_characters(chunk: bytes) -> bytes:
