@@ -15,6 +15,8 @@ from ensemble.data.readers.chunk import Chunk
 POLARS_FROM = 3_000_000
 """Below this many bytes, importing Polars takes longer than it saves."""
 _POLARS_COLUMNS = 2_000
+_ZLIB_STARTS = (b"x\x01", b"x^", b"x\xda")
+"""Polars takes text that starts so for compressed data, and finds no rows in it."""
 
 
 @frozen
@@ -53,6 +55,8 @@ def _with_numpy(text: str, grid: Grid) -> list[Cells] | None:
 def _with_polars(chunk: Chunk, grid: Grid, quoted: bool) -> list[Cells] | None:
     import polars as pl
 
+    if chunk.content.startswith(_ZLIB_STARTS):
+        return None
     content = chunk.content.rstrip(b"\n") if chunk.content.endswith(b"\n\n") else chunk.content
     start = chunk.start
     while content.startswith(b"\n", start):
@@ -68,7 +72,7 @@ def _with_polars(chunk: Chunk, grid: Grid, quoted: bool) -> list[Cells] | None:
                 quote_char=grid.quote if quoted else None,
                 schema={f"column_{at + 1}": pl.Float64 if flag else pl.String for at, flag in enumerate(numeric)},
             )
-        except (pl.exceptions.PolarsError, OSError):  # Polars takes text that starts with `x^` for a zlib stream.
+        except pl.exceptions.PolarsError:
             continue
         if quoted and len(frame) != content.count(b"\n", start) + (not content.endswith(b"\n")):
             return None
