@@ -5,7 +5,7 @@ import math
 import numbers
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import attrs
@@ -13,6 +13,8 @@ import numpy as np
 
 from ensemble.core.errors import InputError, quoted, suggestion
 from ensemble.core.protocol import BaseClassifier
+
+Function = typing.TypeVar("Function", bound=Callable[..., Any])
 
 _NOUNS = {
     bool: "true or false",
@@ -98,7 +100,12 @@ class Parameter:
         )
 
 
-@functools.cache
+def once_per_class(function: Function) -> Function:
+    """`functools.cache`, whose own annotations do not accept classes as arguments."""
+    return typing.cast(Function, functools.cache(function))
+
+
+@once_per_class
 def parameters_of(declaring: type) -> dict[str, Parameter]:
     """The parameters of an attrs class, by name."""
     hints = typing.get_type_hints(declaring)

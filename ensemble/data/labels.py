@@ -19,7 +19,7 @@ class DataConversionWarning(UserWarning):
 
 
 def _as_codes(codes: Any) -> Ints:
-    return np.require(codes, np.int32, "CW")
+    return np.require(codes, np.int32, ["C", "W"])
 
 
 @frozen(eq=False, repr=False)

@@ -1,7 +1,6 @@
 """Training and consulting any learner that meets the protocol."""
 
 import contextlib
-import functools
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError, quoted
 from ensemble.core.estimator import Estimator, clone
+from ensemble.core.parameters import once_per_class
 from ensemble.core.protocol import BaseClassifier, takes_weights
 from ensemble.core.random import AliasTable, JavaRandom
 from ensemble.data.dataset import Dataset
@@ -38,7 +38,7 @@ def is_built_in(learner: Any) -> bool:
     return all(part is None or is_built_in(part) for part in learner._parts().values())
 
 
-@functools.cache
+@once_per_class
 def _inherits_interface(kind: type, base: type, methods: tuple[str, ...]) -> bool:
     return issubclass(kind, base) and all(getattr(kind, name) is getattr(base, name) for name in methods)
 

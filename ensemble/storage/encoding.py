@@ -1,6 +1,5 @@
 """Models as JSON and raw arrays. A model's declared fields say what is saved, and what may be read back."""
 
-import functools
 import math
 import types
 import typing
@@ -10,7 +9,7 @@ import attrs
 import numpy as np
 
 from ensemble.core.arrays import Array
-from ensemble.core.parameters import parameters_of
+from ensemble.core.parameters import once_per_class, parameters_of
 from ensemble.data.schema import Schema
 from ensemble.learners.classifier import Classifier
 from ensemble.learners.trees.tree import NODE
@@ -120,12 +119,12 @@ class Decoder:
         return np.frombuffer(self.arrays, dtype, math.prod(shape), value["offset"]).reshape(shape)
 
 
-@functools.cache
+@once_per_class
 def _hints(kind: type) -> dict[str, Any]:
     return typing.get_type_hints(kind)
 
 
-@functools.cache
+@once_per_class
 def _learned_fields(kind: type) -> dict[str, Any]:
     return {
         field.name: _hints(kind)[field.name]

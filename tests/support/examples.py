@@ -1,5 +1,7 @@
 """Data and models that several test files use."""
 
+from pathlib import Path
+
 import numpy as np
 
 from ensemble import (
@@ -19,6 +21,9 @@ from ensemble import (
     Table,
     Vote,
 )
+
+
+CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 def every_model():

@@ -1,0 +1,51 @@
+import errno
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from ensemble.core.errors import MissingExtraError, import_extra
+from ensemble.core.files import replacing
+from ensemble.core.text import as_csv, printable
+from ensemble.core.threads import spread
+
+
+def test_a_full_disk_leaves_the_previous_file_whole(tmp_path, monkeypatch):
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = tmp_path / "model"
+    path.write_text("before")
+    monkeypatch.setattr("os.fsync", no_space)
+    with pytest.raises(OSError, match="model"), replacing(path) as stream:
+        stream.write(b"after")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["before"]
+
+
+def test_a_kill_while_saving_leaves_the_previous_file_whole(tmp_path):
+    path = tmp_path / "model"
+    path.write_text("before")
+    program = f"""
+import os
+from ensemble import DecisionStump, save_model
+os.fsync = lambda descriptor: os.kill(os.getpid(), 9)
+save_model(DecisionStump().fit([[1], [2]], [0, 1]), {str(path)!r})"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGKILL
+    assert path.read_text() == "before"
+
+
+def test_text_stays_text():
+    assert as_csv([["=1+1", "@x", "-1", "+2.5", "-a", -1, None, float("nan")]]) == "'=1+1,'@x,-1,+2.5,'-a,-1,,\n"
+    assert printable("é\x1b[2J") == "é\\x1b[2J"
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    assert spread(lambda item: item * 2, 5, 2) == [0, 2, 4, 6, 8]
+    with pytest.raises(ZeroDivisionError):
+        spread(lambda item: 1 / (item - 3), 6, 2)
+
+
+def test_a_missing_extra_says_how_to_install_it():
+    with pytest.raises(MissingExtraError, match=r'pip install "\.\[onnx\]"'):
+        import_extra("no_such_module", "onnx")
