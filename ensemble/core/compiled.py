@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _Compiled:
+class _Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         functools.update_wrapper(self, function)
         self._function = function
@@ -23,30 +23,44 @@ class _Compiled:
 
         return dispatcher(self._function, **self._options)
 
-    @property
-    def _numba_type_(self) -> Any:
-        """What Numba sees when one compiled function calls another."""
-        return self._dispatcher._numba_type_
-
     def __call__(self, *arguments: Any) -> Any:
         return self._dispatcher(*arguments)
 
 
+class _Step:
+    def __init__(self, function: Callable[..., Any], kind: str) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._kind = kind
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        """What Numba sees when compiled code calls this."""
+        from ensemble.core.linker import callable_type
+
+        return callable_type(self._function, self._kind)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return cast(Function, _Compiled(function, entry=True))
+    return cast(Function, _Kernel(function))
 
 
 def vector_kernel(function: Function) -> Function:
     """As `kernel`, with the freedom to regroup sums, which lets them use vector instructions."""
-    return cast(Function, _Compiled(function, entry=True, fastmath={"reassoc", "contract", "nsz"}))
+    return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, _Compiled(function, entry=False))
+    """Compile a function that only kernels call. It stays a function, so its loops have the registers to themselves."""
+    return cast(Function, _Step(function, "noinline"))
 
 
 def inlined(function: Function) -> Function:
-    """As `step`, for a function so small that calling it would cost more than running it."""
-    return cast(Function, _Compiled(function, entry=False, forceinline=True))
+    """As `step`, for a function that costs less to run than to call, or that takes many arrays."""
+    return cast(Function, _Step(function, "alwaysinline"))
+
+
+def atomic(function: Function) -> Function:
+    """Stand for the processor's atomic operation of that name on `cell[0]`. The function's body says what it does."""
+    return cast(Function, _Step(function, "atomic"))

@@ -1,4 +1,4 @@
-"""The one place that touches Numba: its options, its cache and the notice that it is compiling."""
+"""How Numba compiles a kernel: its options, its cache and the notice that it is compiling."""
 
 import contextlib
 import functools
@@ -15,18 +15,19 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 config: Any = numba.config
 log = logging.getLogger("ensemble")
 
+_DRAWN_ON_EVERYWHERE = ("core/arrays.py", "core/linker.py", "core/radix.py", "core/team.py", "data/index.py")
 
-def dispatcher(function: Callable[..., Any], *, entry: bool, **options: Any) -> Any:
-    options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": not entry}
-    compiled: Any = numba.njit(nogil=entry, **options)(function)
-    if entry and not config.DISABLE_JIT:
-        with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder can be written.
-            compiled._cache = _FolderCache(function)
+
+def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+    options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
+    compiled: Any = numba.njit(**options)(function)
+    with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder can be written.
+        compiled._cache = _FolderCache(function)
     return compiled
 
 
 class _FolderCache(FunctionCache):
-    """Numba's cache, renewed when any file beside the kernel changes: Numba watches only the kernel's own."""
+    """Numba's cache, renewed when a file that the kernel may draw on changes: Numba watches only the kernel's own."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -55,7 +56,9 @@ class _CacheFile(IndexDataCacheFile):
 
 @functools.cache
 def _stamp(folder: Path) -> tuple[float, ...]:
-    return tuple(source.stat().st_mtime for source in sorted(folder.glob("*.py")))
+    package = Path(__file__).parents[1]
+    sources = [*sorted(folder.glob("*.py")), *(package / name for name in _DRAWN_ON_EVERYWHERE)]
+    return tuple(source.stat().st_mtime for source in sources)
 
 
 @functools.cache

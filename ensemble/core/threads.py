@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
@@ -69,6 +69,10 @@ def spread(work: Callable[[int], Result], count: int, threads: int) -> list[Resu
     for helper in started:
         helper.result()
     return [results[item] for item in range(count)]
+
+
+def in_background(work: Callable[..., Result], *arguments: object) -> Future[Result]:
+    return _pool(os.getpid()).submit(work, *arguments)
 
 
 def spread_rows(work: Callable[[slice], Result], n_rows: int, cells_per_row: int) -> list[Result]:

@@ -1,30 +1,34 @@
 """A table's columns, sorted and binned once. `table.shared(build_index)` serves every fold, bag and round."""
 
 import math
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
-from ensemble.core.compiled import kernel
-from ensemble.core.threads import spread, threads_for
+from ensemble.core.compiled import inlined, kernel
+from ensemble.core.radix import DIGIT_BITS, bit_length, key_of, sort_keys
+from ensemble.core.threads import spread, spread_rows, threads_for
 from ensemble.data.schema import Schema
+from ensemble.data.table import Cells
 
+RANK, ORDER = 0, 1
 MISSING = 0xFFFFFFFF
 """The rank of a missing cell. Its bin is 0."""
 NUMERIC = -1
 MAX_BINS = 256
-LANES = 8
-"""The most columns in a block of bins. That many histograms fit in the processor's first cache together."""
+LANES = 4
+"""The columns in a block of bins. Their histograms fit in the processor's first cache together."""
+_LARGEST = 0x7FFFFFFFFFFFFFFF
 
 
 class Index(NamedTuple):
-    rank: Ints
-    """[column, row]: how many values of the column are smaller, or the label's position, or MISSING."""
-    order: Ints
-    """[column, position]: the rows from the smallest value up. Not filled for a nominal column."""
+    ranking: Ints
+    """[column, RANK, row]: how many values of the column are smaller, or the label's position, or MISSING.
+    [column, ORDER, position]: the rows from the smallest value up; not filled for a nominal column."""
     bins: Ints
-    """[block, row, lane]: the bin of the column `block * lanes + lane`."""
+    """[block, row]: a byte for each of the block's columns."""
     bin_start: Ints
     """[column, bin]: the lowest rank in the bin, followed by one past the highest of all."""
     mixed: Flags
@@ -37,27 +41,32 @@ class Index(NamedTuple):
 
 def build_index(values: Floats, schema: Schema) -> Index:
     n_rows, n_columns = values.shape
-    blocks = 1 if n_columns <= LANES else 2 * math.ceil(n_columns / (2 * LANES))  # Even, to share out fairly.
-    lanes = max(1, math.ceil(n_columns / blocks))
+    by_column = np.empty((n_columns, n_rows))  # Each column's ranking then takes the place of its values.
     index = Index(
-        rank=np.empty((n_columns, n_rows), dtype=np.uint32),
-        order=np.empty((n_columns, n_rows), dtype=np.uint32),
-        bins=np.zeros((math.ceil(n_columns / lanes), n_rows, lanes), dtype=np.uint8),
+        ranking=by_column.view(np.uint32).reshape(n_columns, 2, n_rows),
+        bins=np.zeros((math.ceil(n_columns / LANES), n_rows), dtype=np.uint32),
         bin_start=np.zeros((n_columns, MAX_BINS + 1), dtype=np.uint32),
         mixed=np.zeros((n_columns, MAX_BINS), dtype=np.bool_),
         n_bins=np.zeros(n_columns, dtype=np.int32),
         n_labels=np.array([NUMERIC if c.labels is None else len(c.labels) for c in schema.columns], dtype=np.int32),
     )
-    ideal_ends = _ideal_bin_ends(n_rows)
+    cells, ideal_ends, bytes_of_bins = Cells.of(values, schema), _ideal_bin_ends(n_rows), index.bins.view(np.uint8)
+    spread_rows(lambda run: _transpose(cells, run.start, run.stop, by_column), n_rows, n_columns)
+    rooms = threading.local()
 
     def index_column(column: int) -> None:
-        cells, bins = values[:, column] + 0.0, np.empty(n_rows, dtype=np.uint8)  # Adding 0 turns -0 into 0.
-        if index.n_labels[column] == NUMERIC:
-            ascending = _sort(cells, index.order[column])
-            _rank_numbers(index, column, ascending, ideal_ends, bins)
-        else:
-            _rank_labels(index, column, cells, bins)
-        index.bins[column // lanes, :, column % lanes] = bins
+        if not hasattr(rooms, "keys"):
+            rooms.keys, rooms.rows = np.empty((2, n_rows), np.int64), np.empty(n_rows + (1 << DIGIT_BITS), np.uint32)
+        own, order, ascending = by_column[column], rooms.rows[:n_rows], rooms.keys[0].view(np.float64)
+        if index.n_labels[column] != NUMERIC:
+            ascending[:] = own
+            _rank_labels(index, column, ascending, bytes_of_bins)
+            return
+        present, settled = _sort(own, rooms.keys, rooms.rows[n_rows:], order, ascending)
+        if not settled:
+            order[:] = np.argsort(own, kind="stable")
+            ascending[:] = own[order]
+        _rank_numbers(index, column, order, ascending[:present], ideal_ends, rooms.keys[1].view(np.uint8), bytes_of_bins)
 
     spread(index_column, n_columns, threads_for(values.size) if n_rows > 5000 else 1)
     return index
@@ -73,81 +82,94 @@ def _ideal_bin_ends(n_rows: int) -> Floats:
     return (1 - np.cos(np.arange(1, count + 1) * np.pi / count)) / 2
 
 
-def _sort(cells: Floats, order: Ints) -> Floats:
-    """Fill `order` and return the values in that order, without the missing ones, which come last.
+@kernel
+def _transpose(cells: Cells, start: int, end: int, by_column: Floats) -> None:
+    for first in range(start, end, 256):
+        for column in range(len(by_column)):
+            target, source = by_column[column, first : min(first + 256, end)], cells.flat[column * cells.column_step :]
+            for at in range(len(target)):
+                target[at] = source[np.uint64((first + at) * cells.row_step)] + 0.0  # Adding 0 turns -0 into 0.
 
-    NumPy sorts integers several times faster than it argsorts, so each row's number rides in the low bits of its key.
+
+@kernel
+def _sort(values: Floats, keys: Ints, counts: Ints, order: Ints, ascending: Floats) -> tuple[int, bool]:
+    """Sort by the leading bits that differ, then settle the rest by insertion. Missing values come last.
+
+    Return how many values are present, and False if too many were left to settle.
     """
-    keys = np.empty(len(cells), dtype=np.int64)
-    row_mask = (1 << len(cells).bit_length()) - 1
-    present = _pack_keys(cells, cells.view(np.int64), row_mask, keys)
-    keys.sort()
-    ascending = keys.view(np.float64)[:present]
-    if not _unpack_keys(keys, row_mask, cells, order, ascending):
-        settled = np.argsort(ascending, kind="stable")  # Some values differ only in the bits that were given up.
-        order[:present], ascending = order[settled], ascending[settled]
-    return ascending
-
-
-@kernel
-def _pack_keys(cells: Floats, bits: Ints, row_mask: int, keys: Ints) -> int:
-    largest = 0x7FFFFFFFFFFFFFFF
-    present = 0
-    for row in range(len(cells)):
-        known = cells[row] == cells[row]
-        sortable = bits[row] ^ ((bits[row] >> 63) & largest)
-        keys[row] = ((sortable if known else largest) & ~row_mask) | row
+    low, high, differing, present = _LARGEST, -_LARGEST, 0, 0
+    for row in range(len(values)):
+        known, bits = values[row] == values[row], _sortable(values[row])
+        low, high = min(low, bits if known else _LARGEST), max(high, bits if known else -_LARGEST)
+        differing |= bits if known else 0
         present += known
-    return present
-
-
-@kernel
-def _unpack_keys(keys: Ints, row_mask: int, cells: Floats, order: Ints, ascending: Floats) -> bool:
-    for position in range(len(keys)):
-        order[position] = keys[position] & row_mask
-    for position in range(len(ascending)):
-        ascending[position] = cells[order[position]]
-    descents = 0
-    for position in range(1, len(ascending)):
-        descents += ascending[position] < ascending[position - 1]
-    return descents == 0
-
-
-@kernel
-def _rank_numbers(index: Index, column: int, ascending: Floats, ideal_ends: Floats, bins: Ints) -> None:
-    order, rank, present = index.order[column], index.rank[column], len(ascending)
-    distinct = 0
+    span = max(0, (high >> 1) - (low >> 1))
+    shift = max(bit_length(span) + 2 - min(32, bit_length(len(values)) + 14), bit_length(differing & -differing) - 1, 0)
+    beyond = (high >> shift) - (low >> shift) + 1 if present else 0
+    for row in range(len(values)):
+        leading = (_sortable(values[row]) >> shift) - (low >> shift)
+        keys[0, row] = key_of(leading if values[row] == values[row] else beyond, row)
+    sort_keys(keys, len(values), bit_length(beyond), counts, order)
     for position in range(present):
-        distinct += position == 0 or ascending[position] != ascending[position - 1]
-    bin_each_value = distinct <= len(ideal_ends)
-    current, start, bin_end = 0, 0, 0.0
+        ascending[position] = values[order[position]]
+    moves_left = 8 * present
+    for position in range(1, present):
+        value, row, at = ascending[position], order[position], position
+        while at and ascending[at - 1] > value and moves_left:
+            ascending[at], order[at] = ascending[at - 1], order[at - 1]
+            at, moves_left = at - 1, moves_left - 1
+            ascending[at], order[at] = value, row
+    return present, moves_left > 0
+
+
+@inlined
+def _sortable(value: float) -> int:
+    """An integer in the same order as the value, with as many trailing zeros."""
+    bits = np.float64(value).view(np.int64)
+    return -(bits & _LARGEST) if bits < 0 else bits
+
+
+@kernel
+def _rank_numbers(
+    index: Index, column: int, order: Ints, ascending: Floats, ideal_ends: Floats, bin_of_rank: Ints, bins: Ints
+) -> None:
+    rank, present, start, distinct = index.ranking[column, RANK], len(ascending), 0, 1
+    for position in range(present):
+        is_new = position > 0 and ascending[position] != ascending[position - 1]
+        start, distinct = position if is_new else start, distinct + is_new
+        rank[order[position]] = start
+    for position in range(present, len(order)):
+        rank[order[position]] = MISSING
+    current, start = 0, 0
     while start < present:
         end = start + 1
-        while end < present and ascending[end] == ascending[start]:
-            end += 1
-        if current == 0 or (current < len(ideal_ends) and (bin_each_value or end > bin_end)):
+        if distinct > len(ideal_ends):
             # A frequent value overruns several ideal bins. Those that follow then narrow, to keep the count.
-            bin_end = max(ideal_ends[current] * present, start + ideal_ends[0] * present)
-            if bin_end < end or ideal_ends[current] * present < start:
-                bin_end = start + (present - start) / (len(ideal_ends) - current)
-            current += 1
-            index.bin_start[column, current] = start
-        else:
-            index.mixed[column, current] = True
+            end = max(end, int(ideal_ends[current] * present))
+            if ideal_ends[current] * present < start or current + 1 == len(ideal_ends):
+                end = start + max(1, (present - start) // (len(ideal_ends) - current))
+            if end < present and rank[order[end]] > start:
+                end = rank[order[end]]  # So that a frequent value starts a bin of its own.
+        while end < present and ascending[end] == ascending[end - 1]:
+            end += 1
+        current += 1
+        index.bin_start[column, current], index.mixed[column, current] = start, ascending[start] != ascending[end - 1]
         for position in range(start, end):
-            rank[order[position]], bins[order[position]] = start, current
+            bin_of_rank[np.uint32(position)] = current
         start = end
-    index.bin_start[column, current + 1] = present
-    index.n_bins[column] = current + 1
-    for position in range(present, len(order)):
-        rank[order[position]], bins[order[position]] = MISSING, 0
+    bin_of_rank[present] = 0
+    index.bin_start[column, current + 1], index.n_bins[column] = present, current + 1
+    own = bins[column // LANES, column % LANES :]
+    for row in range(len(order)):
+        own[LANES * row] = bin_of_rank[np.uint32(min(rank[row], present))]
+        index.ranking[column, ORDER, row] = order[row]
 
 
 @kernel
 def _rank_labels(index: Index, column: int, codes: Floats, bins: Ints) -> None:
-    binned = index.n_labels[column] < MAX_BINS
+    binned, own = index.n_labels[column] < MAX_BINS, bins[column // LANES, column % LANES :]
     index.n_bins[column] = index.n_labels[column] + 1 if binned else 0
     for row in range(len(codes)):
         known = codes[row] == codes[row]
-        index.rank[column, row] = int(codes[row]) if known else MISSING
-        bins[row] = int(codes[row]) + 1 if known and binned else 0
+        index.ranking[column, RANK, row] = int(codes[row]) if known else MISSING
+        own[LANES * row] = int(codes[row]) + 1 if known and binned else 0

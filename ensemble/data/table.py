@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -14,6 +14,21 @@ from ensemble.data.limits import MAX_ROWS, check_limit
 from ensemble.data.schema import Schema
 
 Derived = TypeVar("Derived")
+
+
+class Cells(NamedTuple):
+    """A matrix in either memory order, as one type, so that a kernel is compiled once for both."""
+
+    flat: Floats
+    row_step: int
+    column_step: int
+
+    @classmethod
+    def of(cls, values: Floats, schema: Schema) -> "Cells":
+        steps = (values.shape[1], 1) if values.flags.c_contiguous else (1, len(values))
+        flat = values.ravel(order="K")
+        flat.flags.writeable = False
+        return cls(flat, *steps)
 
 
 class Table(NDArrayOperatorsMixin):
@@ -72,6 +87,11 @@ class Table(NDArrayOperatorsMixin):
         if derive not in self._own:
             self._own[derive] = derive(self)
         return self._own[derive]
+
+    @property
+    def cells(self) -> Cells:
+        """`values`, for a kernel."""
+        return self.shared(Cells.of)
 
     def column(self, position: int) -> Floats:
         return self.values[:, position] if self.is_whole else self.values[self.rows, position]

@@ -79,6 +79,7 @@ class Booster(Ensemble):
     """Where the generator stood after the last member, for a warm start."""
     trace_: Trace = learned()
 
+    default_learner: ClassVar[BaseClassifier] = DecisionStump()
     redraw_below: ClassVar[float] = 0.0
     """When resampling, a member whose error is below this is trained again on a new sample."""
     max_draws: ClassVar[int] = 10
@@ -239,7 +240,7 @@ class Booster(Ensemble):
 
     @property
     def _learner(self) -> BaseClassifier:
-        return DecisionStump() if self.estimator is None else self.estimator
+        return self.default_learner if self.estimator is None else self.estimator
 
     def _parts(self) -> dict[str, Any]:
         return {"estimator": self.estimator}

@@ -41,7 +41,7 @@ class Voting:
             return Ballots(predicted_codes(member, X, classes), *_one_vote_each(len(classes)))
         if is_tree(member):
             tree = member.tree_
-            return Ballots(leaves_of(tree, X), tree.nodes["prediction"].copy(), self.leaf_votes(tree))
+            return Ballots(leaves_of(tree, X), tree.nodes["prediction"].astype(np.int32), self.leaf_votes(tree))
         probabilities = class_probabilities(member, X, classes)
         prediction = probabilities.argmax(axis=1).astype(np.int32)
         return Ballots(np.arange(len(X), dtype=np.int32), prediction, self._votes(probabilities, 1.0))

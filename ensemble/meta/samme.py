@@ -1,11 +1,13 @@
 """SAMME (Zhu, Rosset, Zou and Hastie, 2006)."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 from ensemble.core.arrays import TIE, Floats
 from ensemble.core.estimator import configurable
 from ensemble.core.parameters import parameter
+from ensemble.core.protocol import BaseClassifier
+from ensemble.learners.stump import DecisionStump
 from ensemble.meta.booster import Booster, Verdict, rounds_parameter
 from ensemble.meta.committee import Ballots
 
@@ -18,8 +20,12 @@ def rate_parameter() -> Any:
 class SAMME(Booster):
     """AdaBoost for many classes. Each member need only beat guessing."""
 
+    estimator: BaseClassifier | None = parameter(None, "The base learner; null for a Gini stump.", positional=True)
     n_estimators: int = rounds_parameter(50)
     learning_rate: float = rate_parameter()
+
+    # As in scikit-learn. Entropy can keep choosing splits that set no class apart, and then boosting goes in circles.
+    default_learner: ClassVar[BaseClassifier] = DecisionStump("gini")
 
     def judge(self, error: float) -> Verdict:
         if error == 0:  # The formula's vote is infinite. This one outweighs all the others together.

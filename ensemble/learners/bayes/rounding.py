@@ -9,8 +9,8 @@ from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.core.compiled import kernel
 from ensemble.core.errors import InputError, quoted
 from ensemble.core.threads import spread_rows
-from ensemble.data.index import NUMERIC, build_index
-from ensemble.data.table import Table
+from ensemble.data.index import NUMERIC, ORDER, build_index
+from ensemble.data.table import Cells, Table
 
 _LONE_VALUE_PRECISION = 0.01
 _LARGEST = sys.float_info.max
@@ -33,7 +33,7 @@ class Rounding:
             steps = np.empty(X.shape[::-1])
 
             def count(run: slice) -> int:
-                return _count_steps(X.values, X.rows, run.start, run.stop, self.precision, self.origin, steps)
+                return _count_steps(X.cells, X.rows, run.start, run.stop, self.precision, self.origin, steps)
 
             if (column := max(spread_rows(count, *X.shape))) >= 0:
                 raise InputError(
@@ -54,22 +54,21 @@ def rounding_of(X: Table) -> Rounding:
     present = np.zeros(len(X.values), dtype=np.bool_)
     present[X.rows] = True
     rounding = Rounding(np.ones(X.shape[1]), np.zeros(X.shape[1]))
-    _measure(X.values, index.order, index.n_labels, present, np.empty(len(X)), rounding.precision, rounding.origin)
+    _measure(X.cells, index.ranking, index.n_labels, present, np.empty(len(X) + 1), rounding.precision, rounding.origin)
     return rounding
 
 
 @kernel
 def _measure(
-    values: Floats, order: Ints, n_labels: Ints, present: Flags, ascending: Floats, precision: Floats, origin: Floats
+    cells: Cells, ranking: Ints, n_labels: Ints, present: Flags, ascending: Floats, precision: Floats, origin: Floats
 ) -> None:
-    for column in range(len(order)):
+    for column in range(len(ranking)):
         if n_labels[column] != NUMERIC:
             continue
         count = 0
-        for row in order[column]:
-            if present[row] and abs(values[row, column]) < np.inf:
-                ascending[count] = values[row, column]
-                count += 1
+        for row in ranking[column, ORDER]:
+            ascending[count] = value = cells.flat[row * cells.row_step + column * cells.column_step]
+            count += present[row] & (abs(value) < np.inf)
         # Adding up the gaps differs from the range in the last bit, and Weka's rounding follows the sum.
         total, gaps = 0.0, 0
         for position in range(1, count):
@@ -82,14 +81,14 @@ def _measure(
 
 @kernel
 def _count_steps(
-    values: Floats, rows: Ints, start: int, end: int, precision: Floats, origin: Floats, steps: Floats
+    cells: Cells, rows: Ints, start: int, end: int, precision: Floats, origin: Floats, steps: Floats
 ) -> int:
     """Return a column that has an infinite value, or -1."""
     infinite = -1
     for block in range(start, end, 256):
         for column in range(len(steps)):
             for position in range(block, min(block + 256, end)):
-                value = values[rows[position], column]
+                value = cells.flat[rows[position] * cells.row_step + column * cells.column_step]
                 step = np.rint(value / precision[column])
                 if abs(step) > _FARTHEST:
                     step = _FARTHEST if step > 0 else -_FARTHEST

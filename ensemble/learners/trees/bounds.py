@@ -34,9 +34,9 @@ def bound_bins(
 
     `bounds[0]`, whose bin holds the missing values, gets the lowest of the bounds.
     """
-    column, n_bins, scale = search.at_column, len(mixed), search.scale
+    n_bins, scale = len(mixed), search.scale
     for position, k in enumerate(classes):
-        masses, curve, running = histogram[k, column], curves[FIRST_CLASS + position], sides[LEFT, k]
+        masses, curve, running = histogram[k], curves[FIRST_CLASS + position], sides[LEFT, k]
         curve[0] = running * scale
         for b in range(1, n_bins):
             running += masses[b]
@@ -45,7 +45,7 @@ def bound_bins(
     if len(classes) > 2:
         _bound_many_classes(search.criterion, curves, len(classes), mixed, bounds)
     elif search.criterion == GINI:
-        _bound_two_classes(GINI, curves, mixed, bounds)
+        _bound_two_classes_by_gini(curves, mixed, bounds)
     elif search.criterion == ENTROPY:
         _bound_two_classes(ENTROPY, curves, mixed, bounds)
     else:
@@ -53,7 +53,7 @@ def bound_bins(
     if search.min_leaf > 1:
         left, total = sides[LEFT, -1], sides[LEFT, -1] + sides[RIGHT, -1]
         for b in range(1, n_bins):
-            left += histogram[-1, column, b]
+            left += histogram[-1, b]
             if min(left, total - left) < search.min_leaf:
                 curves[EDGE, b] = np.inf
     bounds[0] = _lowest(bounds[1:n_bins])
@@ -79,6 +79,28 @@ def _bound_two_classes(criterion: int, curves: Floats, mixed: Flags, bounds: Flo
         one = _split_cost(criterion, first[b], second[b - 1], all_first, all_second)
         other = _split_cost(criterion, first[b - 1], second[b], all_first, all_second)
         bounds[b] = min(one, other) if mixed[b] else edge[b]
+
+
+@inlined
+def _bound_two_classes_by_gini(curves: Floats, mixed: Flags, bounds: Floats) -> None:
+    """The same, with a third of the divisions: a split gains 2·imbalance² / (left weight · right weight)."""
+    first, second, edge, n_bins = curves[FIRST_CLASS], curves[FIRST_CLASS + 1], curves[EDGE], len(mixed)
+    all_first, all_second = first[n_bins], second[n_bins]
+    total = all_first + all_second + TINY
+    whole, factor = two_class_cost(GINI, all_first, all_second), 2 / total
+    for b in range(1, n_bins):
+        gain, divisor = _gini_gain(first[b], second[b], all_first, all_second)
+        one, one_divisor = _gini_gain(first[b], second[b - 1], all_first, all_second)
+        other, other_divisor = _gini_gain(first[b - 1], second[b], all_first, all_second)
+        edge[b] = whole - factor * gain / divisor
+        corner = whole - factor * max(one * other_divisor, other * one_divisor) / (one_divisor * other_divisor)
+        bounds[b] = corner if mixed[b] else edge[b]
+
+
+@inlined
+def _gini_gain(first: float, second: float, all_first: float, all_second: float) -> tuple[float, float]:
+    imbalance = first * all_second - second * all_first
+    return imbalance * imbalance, (first + second) * ((all_first - first) + (all_second - second)) + 1e-17
 
 
 @inlined

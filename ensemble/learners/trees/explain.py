@@ -37,7 +37,7 @@ def _condition(tree: Tree, parent: int, child: int, column: Column) -> str:
     record, side = tree.nodes[parent], child - int(tree.nodes["left"][parent])
     if side == 2:
         return f"{column.name} is missing"
-    or_missing = " or missing" if child == record["missing"] else ""
+    or_missing = " or missing" if child == record["missing"] and record["saw_missing"] else ""
     if column.labels is not None:
         labels = [column.labels[code] for code in tree.left_labels(parent)]
         if len(labels) == 1:

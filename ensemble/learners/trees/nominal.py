@@ -12,39 +12,60 @@ from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.data.index import MISSING
 from ensemble.learners.trees.impurity import left_is_heavier, mass_of, offer
-from ensemble.learners.trees.sorting import rank_in, row_in
-from ensemble.learners.trees.state import LEFT, RIGHT, Record
+from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, ByRow, Record, Scratch
 
 FEW_GROUPS = 10
 
 
-@inlined
-def group_bins(histogram: Ints, column: int, n_bins: int, channels: Ints, groups: Ints, labels: Ints) -> int:
+@step
+def group_bins(histogram: Ints, n_bins: int, channels: Ints, groups: Ints, labels: Ints) -> int:
     """Fill the groups for the labels present from a histogram, and return how many there are."""
     count = 0
     for b in range(1, n_bins):
         occupied = 0
         for k in channels:
-            groups[count, k] = histogram[k, column, b]
-            occupied |= groups[count, k]
+            groups[count, k] = histogram[k, b]
+            occupied |= histogram[k, b]
         labels[count] = b - 1
         count += occupied != 0
     return count
 
 
-@inlined
-def group_rows(keys: Ints, y: Ints, mass: Ints, copies: Ints, channels: Ints, groups: Ints, labels: Ints) -> int:
+@step
+def group_rows(rows: Ints, rank: Ints, by_row: ByRow, channels: Ints, groups: Ints, labels: Ints) -> int:
     """As `group_bins`, from sorted rows."""
     count = 0
-    for key in keys:
-        if count == 0 or labels[count - 1] != rank_in(key):
-            labels[count], groups[count, -1] = rank_in(key), 0
+    for row in rows:
+        if count == 0 or labels[count - 1] != rank[row]:
+            labels[count], groups[count, -1] = rank[row], 0
             for k in channels:
                 groups[count, k] = 0
             count += 1
-        groups[count - 1, y[row_in(key)]] += mass[row_in(key)]
-        groups[count - 1, -1] += copies[row_in(key)]
+        groups[count - 1, by_row.y[row]] += by_row.mass[row]
+        groups[count - 1, -1] += by_row.copies[row]
     return count
+
+
+@inlined
+def offer_groups(
+    search: Record, is_stump: bool, count: int, n_labels: int, scratch: Scratch, classes: Ints, channels: Ints, best: Ints, subsets: Ints
+) -> None:
+    """Offer the column's tests. If one of them is the cheapest so far, list in `subsets` the labels that it sends left."""
+    groups, labels, sides = scratch.groups, scratch.group_labels, scratch.sides
+    if is_stump:
+        _offer_labels(search, groups, labels[:count], n_labels, sides, classes, best)
+        if search.column == search.at_column:
+            subsets[search.subset_start], search.subset_end = search.cut, search.subset_start + 1
+        return
+    labels[count] = MISSING
+    for k in channels:
+        groups[count, k] = sides[ABSENT, k]
+    count += search.at_missing != NONE
+    if count > 1:
+        _offer_subsets(search, groups[:count], scratch.group_keys, sides, classes, channels, best)
+        if search.column == search.at_column:
+            _mark_subset(search, groups[:count], scratch.group_keys, classes, scratch.side_of_group)
+            _list_subset(search, labels[:count], scratch.side_of_group, classes, best, subsets)
 
 
 @inlined
@@ -55,7 +76,7 @@ def _move_group(sides: Ints, group: Ints, channels: Ints, sign: int) -> None:
 
 
 @step
-def offer_labels(
+def _offer_labels(
     search: Record, groups: Ints, labels: Ints, n_labels: int, sides: Ints, classes: Ints, best_sides: Ints
 ) -> None:
     """Offer each declared label against the rest. Labels that no row has all make the same split."""
@@ -71,7 +92,7 @@ def offer_labels(
 
 
 @step
-def offer_subsets(
+def _offer_subsets(
     search: Record, groups: Ints, order: Ints, sides: Ints, classes: Ints, channels: Ints, best_sides: Ints
 ) -> None:
     count = len(groups)
@@ -95,8 +116,8 @@ def offer_subsets(
 
 
 @step
-def mark_subset(search: Record, groups: Ints, order: Ints, classes: Ints, side_of_group: Ints) -> None:
-    """Spell out the subset that `offer_subsets` left in `search.cut`."""
+def _mark_subset(search: Record, groups: Ints, order: Ints, classes: Ints, side_of_group: Ints) -> None:
+    """Spell out the subset that `_offer_subsets` left in `search.cut`."""
     count = len(groups)
     if _tries_all_subsets(search, count, classes):
         for group in range(count):
@@ -131,16 +152,8 @@ def _order_by_share(groups: Ints, k: int, classes: Ints, order: Ints) -> None:
         gap //= 3
 
 
-@inlined
-def add_missing_group(absent: Ints, classes: Ints, channels: Ints, groups: Ints, labels: Ints, count: int) -> int:
-    labels[count] = MISSING
-    for k in channels:
-        groups[count, k] = absent[k]
-    return count + (mass_of(absent, classes) > 0)
-
-
 @step
-def list_subset(search: Record, labels: Ints, side_of_group: Ints, classes: Ints, best: Ints, subsets: Ints) -> None:
+def _list_subset(search: Record, labels: Ints, side_of_group: Ints, classes: Ints, best: Ints, subsets: Ints) -> None:
     """List the labels that go left, having turned the test so that missing values and unseen labels go right."""
     if labels[-1] == MISSING:
         listed = RIGHT if side_of_group[len(labels) - 1] == LEFT else LEFT

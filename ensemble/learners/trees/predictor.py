@@ -8,7 +8,7 @@ import numpy as np
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.compiled import inlined, kernel, step
 from ensemble.core.threads import spread_rows
-from ensemble.data.table import Table
+from ensemble.data.table import Cells, Table
 from ensemble.learners.trees.state import NONE, Record
 from ensemble.learners.trees.tree import MASK_BITS, Tree
 from ensemble.learners.trees.workspace import Workspaces
@@ -25,7 +25,7 @@ def leaves_of(tree: Tree, X: Table) -> Ints:
 
 def predictions_of(tree: Tree, X: Table) -> Ints:
     """The class of the leaf that each row reaches."""
-    return _look_up(tree, X, tree.nodes["prediction"].copy())
+    return _look_up(tree, X, tree.nodes["prediction"].astype(np.int32))
 
 
 def _look_up(tree: Tree, X: Table, answers: Ints) -> Ints:
@@ -34,7 +34,7 @@ def _look_up(tree: Tree, X: Table, answers: Ints) -> Ints:
     found = np.empty(len(X), dtype=np.int32)
 
     def answer(run: slice) -> None:
-        _answer_rows(tree.nodes, tree.labels, tree.depth, X.values, X.rows[run], known, answers, _room(), found[run])
+        _answer_rows(tree.nodes, tree.labels, tree.depth, X.cells, X.rows[run], known, answers, _room(), found[run])
 
     spread_rows(answer, len(X), 1 if len(known) else 4 * tree.depth)
     return found
@@ -62,7 +62,7 @@ class Forest(NamedTuple):
         """Add the votes of trees `start` to `end` to `scores[row, class]`."""
         forest = self._replace(extents=self.extents[start : end + 1]) if end - start < len(self.extents) - 1 else self
         spread_rows(
-            lambda run: _add_scores(forest, X.values, X.rows[run], _room(), scores[run]), len(X), 4 * (end - start)
+            lambda run: _add_scores(forest, X.cells, X.rows[run], _room(), scores[run]), len(X), 4 * (end - start)
         )
 
 
@@ -75,7 +75,7 @@ def _answer_rows(
     nodes: Array,
     labels: Ints,
     depth: int,
-    values: Floats,
+    cells: Cells,
     rows: Ints,
     known: Ints,
     answers: Ints,
@@ -91,20 +91,20 @@ def _answer_rows(
             found[position] = answers[np.uint32(max(leaf, 0))]
             unknown_rows[np.uint32(unknown)], positions[np.uint32(unknown)] = row, position
             unknown += leaf == NONE
-        _descend(nodes, labels, depth, values, unknown_rows[:unknown], room)
+        _descend(nodes, labels, depth, cells, unknown_rows[:unknown], room)
         for position in range(unknown):
             found[positions[position]] = answers[at[position]]
 
 
 @kernel
-def _add_scores(forest: Forest, values: Floats, rows: Ints, room: Ints, scores: Floats) -> None:
+def _add_scores(forest: Forest, cells: Cells, rows: Ints, room: Ints, scores: Floats) -> None:
     at, extents, n_votes = room[0], forest.extents, forest.votes.shape[1]
     for start in range(0, len(rows), _BLOCK):
         block, totals = rows[start : start + _BLOCK], scores[start : start + _BLOCK]
         for tree in range(len(extents) - 1):
             nodes, votes = forest.nodes[extents[tree, 0] :], forest.votes[extents[tree, 0] :]
             _descend(
-                nodes, forest.labels[extents[tree, 1] : extents[tree + 1, 1]], extents[tree, 2], values, block, room
+                nodes, forest.labels[extents[tree, 1] : extents[tree + 1, 1]], extents[tree, 2], cells, block, room
             )
             if n_votes == 1:
                 for position in range(len(block)):
@@ -120,7 +120,7 @@ def _add_scores(forest: Forest, values: Floats, rows: Ints, room: Ints, scores: 
 
 
 @step
-def _descend(nodes: Array, labels: Ints, depth: int, values: Floats, rows: Ints, room: Ints) -> None:
+def _descend(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, room: Ints) -> None:
     """Leave in `room[0]` the leaf of each row."""
     at, moving = room[0], room[1]
     for position in range(len(rows)):
@@ -128,15 +128,15 @@ def _descend(nodes: Array, labels: Ints, depth: int, values: Floats, rows: Ints,
     for _ in range(min(depth, _DEEP)):
         if len(labels):
             for position, row in enumerate(rows):
-                at[position] = _child(nodes[at[position]], labels, values[row], True)
+                at[position] = _child(nodes[at[position]], labels, cells, row, True)
         else:
             for position, row in enumerate(rows):
-                at[position] = _child(nodes[at[position]], labels, values[row], False)
+                at[position] = _child(nodes[at[position]], labels, cells, row, False)
     n_moving = len(rows) if depth > _DEEP else 0
     while n_moving:
         still_moving = 0
         for position in moving[:n_moving]:
-            child = _child(nodes[at[position]], labels, values[rows[position]], len(labels) > 0)
+            child = _child(nodes[at[position]], labels, cells, rows[position], len(labels) > 0)
             moving[np.uint32(still_moving)] = position
             still_moving += child != at[position]
             at[position] = child
@@ -144,8 +144,8 @@ def _descend(nodes: Array, labels: Ints, depth: int, values: Floats, rows: Ints,
 
 
 @inlined
-def _child(node: Record, labels: Ints, cells: Floats, may_be_nominal: bool) -> np.uint32:
-    value = cells[node.column]
+def _child(node: Record, labels: Ints, cells: Cells, row: int, may_be_nominal: bool) -> np.uint32:
+    value = cells.flat[np.uint64(row * cells.row_step + node.column * cells.column_step)]
     goes_right = value > node.threshold
     if may_be_nominal:
         is_nominal = node.threshold != node.threshold

@@ -1,61 +1,85 @@
 """The exact search for each node's cheapest split.
 
-A first pass bounds every bin of every column, and finds the cheapest bin edge. A second offers candidates in their
+A first phase bounds every bin of every column, and finds the cheapest bin edge. A second offers candidates in their
 order for ties, opening only the bins whose bound beats the best so far. A small node's rows are simply sorted.
 """
 
+import math
+
 import numpy as np
 
-from ensemble.core.arrays import TIE, Ints
-from ensemble.core.compiled import inlined, kernel
-from ensemble.data.index import MISSING, NUMERIC, Index
+from ensemble.core.arrays import TIE, Floats, Ints
+from ensemble.core.compiled import inlined, step
+from ensemble.data.index import LANES, MISSING, NUMERIC, ORDER, RANK, Index
 from ensemble.learners.trees.bounds import bound_bins
-from ensemble.learners.trees.histogram import blocks_of_part, pays_to_bin, sum_column
+from ensemble.learners.trees.histogram import add_rows, clear, pays_to_bin, subtract, sum_column
 from ensemble.learners.trees.impurity import cost_of, mass_of, offer
-from ensemble.learners.trees.nominal import (
-    add_missing_group,
-    group_bins,
-    group_rows,
-    list_subset,
-    mark_subset,
-    offer_labels,
-    offer_subsets,
-)
-from ensemble.learners.trees.numeric import move_bins, scan_rows
-from ensemble.learners.trees.sorting import pick_keys, sort_keys
+from ensemble.learners.trees.nominal import group_bins, group_rows, offer_groups
+from ensemble.learners.trees.numeric import move_bins, pick_rows, scan_rows, sort_rows
 from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, WHOLE, Job, Record, Scratch
 
 _NEARLY_PURE = 1e-5
 """A purer node splits only if that gains something. With all candidates tied, it would shed one row a level."""
 
 
-@kernel
-def search_batch(index: Index, job: Job, scratch: Scratch, part: int, parts: int) -> None:
-    """Search one thread's share of the columns, for each node of the batch."""
-    progress, rules = job.progress[0], job.rules[0]
-    first_block, end_block = blocks_of_part(index, part, parts)
-    lanes, subsets_used = index.bins.shape[2], 0
-    for position in range(progress.batch_end - progress.head):
-        node = job.queue[(progress.head + position) % len(job.queue)]
-        search, best = job.searches[part, position], job.best_sides[part, position]
-        present = _begin(search, rules, job.growing[node], job.tallies[node], scratch.sides, scratch.classes)
-        classes, channels = scratch.classes[:present], scratch.classes[: present + (rules.min_leaf > 1)]
-        search.subset_start = search.subset_end = subsets_used
-        columns = scratch.columns[: _list_columns(job.columns, first_block * lanes, end_block * lanes, scratch.columns)]
-        for start in range(0, len(columns), rules.max_features):
-            drawn = columns[start : start + rules.max_features]
-            if rules.max_features < len(columns):
-                _draw_columns(columns, start, start + len(drawn), rules.seed + (node << 32))
-            _bound_columns(index, job, scratch, node, search, drawn, classes, channels)
-            for column in drawn:
-                search.at_column = column
-                _search_column(index, job, scratch, node, search, classes, channels, best, job.subsets[part])
-            if search.column != NONE:
-                break
-        subsets_used = search.subset_end
+@inlined
+def place_of(growing: Record) -> tuple[int, slice]:
+    """Where `Job.rows` has the node's rows."""
+    return growing.depth & 1, slice(growing.start, growing.end)
 
 
 @inlined
+def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
+    """Make and bound the histogram of the item's node, and then that of its heir, by subtraction."""
+    growing, rules, first, end = job.growing[item.node], job.rules[0], item.first_column, item.end_column
+    n_bins, counting = index.n_bins[first:end], rules.min_leaf > 1
+    histogram, is_own = job.histograms[growing.slot, first:], growing.source == item.node
+    channels = scratch.classes[: _begin(item, rules, growing, job.tallies[item.node], scratch.sides, scratch.classes) + counting]
+    if is_own:
+        clear(histogram, n_bins, channels)
+    bins = index.bins[first // LANES : (end + LANES - 1) // LANES]
+    add_rows(histogram, bins, job.rows[place_of(job.growing[growing.source])], job.by_row, 1 if is_own else -1, counting)
+    if growing.heir != NONE:
+        subtract(job.histograms[job.growing[growing.heir].slot, first:], histogram, n_bins, channels)
+    for node in (item.node, growing.heir):
+        if node != NONE:
+            slot = job.growing[node].slot
+            present = _begin(item, rules, job.growing[node], job.tallies[node], scratch.sides, scratch.classes)
+            for column in scratch.columns[: _list_columns(job.columns[: rules.n_columns], first, end, scratch.columns)]:
+                if index.n_labels[column] == NUMERIC:
+                    mixed, bounds = index.mixed[column, : index.n_bins[column]], job.bounds[slot, column]
+                    channels = scratch.classes[: present + counting]
+                    _bound(item, rules, job.histograms[slot, column], mixed, scratch.sides, channels, scratch.curves, bounds)
+                job.bounds[slot, column, 0, -1] = item.limit
+
+
+@inlined
+def search_item(index: Index, job: Job, scratch: Scratch, item: Record, best: Ints) -> None:
+    growing, rules = job.growing[item.node], job.rules[0]
+    present = _begin(item, rules, growing, job.tallies[item.node], scratch.sides, scratch.classes)
+    channels, allowed, rows = scratch.classes[: present + (rules.min_leaf > 1)], job.columns[: rules.n_columns], job.rows[place_of(growing)]
+    columns = scratch.columns[: _list_columns(allowed, item.first_column, item.end_column, scratch.columns)]
+    slot = scratch.thread if growing.slot == NONE else growing.slot
+    for column in allowed[: len(allowed) * (growing.slot != NONE)]:
+        item.limit = min(item.limit, job.bounds[slot, column, 0, -1])
+    for start in range(0, len(columns), rules.max_features):
+        drawn = columns[start : start + rules.max_features]
+        if rules.max_features < len(columns):
+            _draw_columns(columns, start, start + len(drawn), rules.seed + (growing.start << 32) + growing.depth * 0x9E3779B1)
+        for column in drawn[: len(drawn) * (growing.slot == NONE)]:
+            if _is_binned(index, job, growing, column, present):
+                histogram, mixed = job.histograms[slot, column], index.mixed[column, : index.n_bins[column]]
+                sum_column(histogram, len(mixed), index.bins[column // LANES], column % LANES, rows, job.by_row, channels)
+                if index.n_labels[column] == NUMERIC:
+                    _bound(item, rules, histogram, mixed, scratch.sides, channels, scratch.curves, job.bounds[slot, column])
+        for column in drawn:
+            item.at_column = column
+            _search_column(index, job, scratch, item, slot, channels[:present], channels, best)
+        if item.column != NONE:
+            break
+
+
+@step
 def _begin(search: Record, rules: Record, growing: Record, tally: Ints, sides: Ints, room: Ints) -> int:
     """Reset the search. List the classes present in `room`, and return how many they are."""
     present = 0
@@ -79,8 +103,8 @@ def _begin(search: Record, rules: Record, growing: Record, tally: Ints, sides: I
 def _list_columns(allowed: Ints, first: int, end: int, room: Ints) -> int:
     count = 0
     for column in allowed:
-        room[count] = column
-        count += first <= column < end
+        room[np.uint32(count)] = column
+        count += (first <= column) & (column < end)
     return count
 
 
@@ -101,124 +125,95 @@ def _is_binned(index: Index, job: Job, growing: Record, column: int, n_classes: 
 
 
 @inlined
-def _ways_for_missing(sides: Ints, classes: Ints, is_stump: bool) -> int:
-    return 1 if is_stump or mass_of(sides[ABSENT], classes) == 0 else 2
+def _start_scan(search: Record, rules: Record, sides: Ints, channels: Ints, way: int) -> bool:
+    """Put every row that has a value on the right. A tree tries the others on the right first, then on the left.
 
-
-@inlined
-def _start_scan(search: Record, sides: Ints, classes: Ints, channels: Ints, is_stump: bool, way: int) -> None:
-    """Put every row that has a value on the right. A tree tries the others on the right first, then on the left."""
-    search.at_missing = ABSENT if is_stump else LEFT if way else RIGHT
+    Return whether there is such a way.
+    """
+    classes = channels[: len(channels) - (rules.min_leaf > 1)]
+    any_missing, is_stump = mass_of(sides[ABSENT], classes) > 0, rules.is_stump != 0
+    search.at_missing = ABSENT if is_stump else NONE if not any_missing else LEFT if way else RIGHT
     for k in channels:
         sides[LEFT, k] = sides[ABSENT, k] if search.at_missing == LEFT else 0
         sides[RIGHT, k] = sides[WHOLE, k] - (0 if search.at_missing == RIGHT else sides[ABSENT, k])
-    third_branch = is_stump and mass_of(sides[ABSENT], classes) > 0
-    search.fixed_cost = cost_of(search, sides[ABSENT], classes) if third_branch else 0.0
-    search.least_left, search.least_right = 1, not third_branch
+    search.fixed_cost = cost_of(search, sides[ABSENT], classes) if is_stump and any_missing else 0.0
+    search.least_left, search.least_right = 1, not (is_stump and any_missing)
+    return way == 0 or (way == 1 and search.at_missing == LEFT)
 
 
-@inlined
-def _bound_columns(
-    index: Index, job: Job, scratch: Scratch, node: int, search: Record, columns: Ints, classes: Ints, channels: Ints
+@step
+def _bound(
+    search: Record, rules: Record, histogram: Ints, mixed: Ints, sides: Ints, channels: Ints, curves: Floats, bounds: Floats
 ) -> None:
-    growing, sides, is_stump = job.growing[node], scratch.sides, job.rules[0].is_stump != 0
-    histogram = job.histograms[growing.slot]
-    for column in columns:
-        if not _is_binned(index, job, growing, column, len(classes)):
-            continue
-        if growing.slot == NONE:
-            sum_column(histogram, index, job, column, job.rows[growing.start : growing.end], channels)
-        if index.n_labels[column] == NUMERIC:
-            search.at_column, mixed = column, index.mixed[column, : index.n_bins[column]]
-            for k in channels:
-                sides[ABSENT, k] = histogram[k, column, 0]
-            for way in range(_ways_for_missing(sides, classes, is_stump)):
-                _start_scan(search, sides, classes, channels, is_stump, way)
-                bound_bins(search, histogram, mixed, sides, classes, scratch.curves, scratch.bounds[column, way])
+    for k in channels:
+        sides[ABSENT, k] = histogram[k, 0]
+    way = 0
+    while _start_scan(search, rules, sides, channels, way):
+        bound_bins(search, histogram, mixed, sides, channels[: len(channels) - (rules.min_leaf > 1)], curves, bounds[way])
+        way += 1
 
 
 @inlined
 def _search_column(
-    index: Index,
-    job: Job,
-    scratch: Scratch,
-    node: int,
-    search: Record,
-    classes: Ints,
-    channels: Ints,
-    best: Ints,
-    subsets: Ints,
+    index: Index, job: Job, scratch: Scratch, search: Record, slot: int, classes: Ints, channels: Ints, best: Ints
 ) -> None:
-    column, growing, sides, is_stump = search.at_column, job.growing[node], scratch.sides, job.rules[0].is_stump != 0
-    rank, rows, n_labels = index.rank[column], job.rows[growing.start : growing.end], index.n_labels[column]
-    histogram, binned = job.histograms[growing.slot], _is_binned(index, job, growing, column, len(classes))
+    """Offer the tests of a nominal column, or the thresholds in and after each bin whose bound is low enough."""
+    column, growing, rules, sides, by_row = search.at_column, job.growing[search.node], job.rules[0], scratch.sides, job.by_row
+    rank, rows, n_labels = index.ranking[column, RANK], job.rows[place_of(growing)], index.n_labels[column]
+    histogram, binned, size = job.histograms[slot, column], _is_binned(index, job, growing, column, len(classes)), 0
     for k in channels:
-        sides[ABSENT, k] = histogram[k, column, 0] if binned else 0
-    keys = scratch.keys[0, :0]
+        sides[ABSENT, k] = histogram[k, 0] if binned else 0
     if not binned:
-        high = len(rank) if n_labels == NUMERIC else n_labels
-        keys = scratch.keys[0, : sort_keys(rank, rows, 0, high, scratch.keys, scratch.counts)]
-        for row in rows[: len(rows) * (len(keys) < len(rows))]:
+        size = sort_rows(rank, rows, 0, len(rank) if n_labels == NUMERIC else n_labels, scratch.keys, scratch.counts, scratch.ordered)
+        for row in rows[: len(rows) * (size < len(rows))]:
             if rank[row] == MISSING:
-                sides[ABSENT, job.y[row]] += job.mass[row]
-                sides[ABSENT, -1] += job.copies[row]
-    if n_labels == NUMERIC:
-        for way in range(_ways_for_missing(sides, classes, is_stump)):
-            _start_scan(search, sides, classes, channels, is_stump, way)
-            if not binned:
-                scan_rows(search, keys, job.y, job.mass, job.copies, sides, classes, best)
-            elif scratch.bounds[column, way, 0] + search.fixed_cost <= search.limit:
-                _scan_bins(index, job, scratch, node, search, way, classes, channels, best)
-        return
-    groups, labels = scratch.groups, scratch.group_labels
-    if binned:
-        count = group_bins(histogram, column, index.n_bins[column], channels, groups, labels)
-    else:
-        count = group_rows(keys, job.y, job.mass, job.copies, channels, groups, labels)
-    _start_scan(search, sides, classes, channels, is_stump, 0)
-    if is_stump:
-        offer_labels(search, groups, labels[:count], n_labels, sides, classes, best)
-        if search.column == column:
-            subsets[search.subset_start], search.subset_end = search.cut, search.subset_start + 1
-        return
-    count = add_missing_group(sides[ABSENT], classes, channels, groups, labels, count)
-    if count > 1:
-        offer_subsets(search, groups[:count], scratch.group_keys, sides, classes, channels, best)
-        if search.column == column:
-            mark_subset(search, groups[:count], scratch.group_keys, classes, scratch.side_of_group)
-            list_subset(search, labels[:count], scratch.side_of_group, classes, best, subsets)
+                sides[ABSENT, by_row.y[row]] += by_row.mass[row]
+                sides[ABSENT, -1] += by_row.copies[row]
+    way, width = 0, 4 + int(math.sqrt(len(rows)) / 12)
+    while _start_scan(search, rules, sides, channels, way):
+        if n_labels != NUMERIC:
+            if binned:
+                size = group_bins(histogram, index.n_bins[column], channels, scratch.groups, scratch.group_labels)
+            else:
+                size = group_rows(scratch.ordered[:size], rank, by_row, channels, scratch.groups, scratch.group_labels)
+            offer_groups(search, rules.is_stump != 0, size, n_labels, scratch, classes, channels, best, job.subsets)
+            return
+        if not binned:
+            scan_rows(search, scratch.ordered[:size], width, rank, by_row, scratch.fine, scratch.curves, sides, channels, best)
+        elif job.bounds[slot, column, way, 0] + search.fixed_cost <= search.limit:
+            _open_bins(index, job, scratch, search, histogram, job.bounds[slot, column, way], width, classes, channels, best)
+        way += 1
 
 
 @inlined
-def _scan_bins(
+def _open_bins(
     index: Index,
     job: Job,
     scratch: Scratch,
-    node: int,
     search: Record,
-    way: int,
+    histogram: Ints,
+    bounds: Floats,
+    width: int,
     classes: Ints,
     channels: Ints,
     best: Ints,
 ) -> None:
-    """Offer the thresholds in and after each bin whose bound is low enough."""
-    column, growing, sides = search.at_column, job.growing[node], scratch.sides
-    rank, rows, n_bins = index.rank[column], job.rows[growing.start : growing.end], index.n_bins[column]
-    histogram, bounds, mixed = job.histograms[growing.slot], scratch.bounds[column, way], index.mixed[column]
-    moved = 1
+    column, sides, ordered = search.at_column, scratch.sides, scratch.ordered
+    rank, rows, n_bins = index.ranking[column, RANK], job.rows[place_of(job.growing[search.node])], index.n_bins[column]
+    mixed, moved = index.mixed[column], 1
     for b in range(1, n_bins):
-        if b < moved or bounds[b] + search.fixed_cost > search.limit:
+        if bounds[b] + search.fixed_cost > search.limit or b < moved:
             continue
-        move_bins(sides, histogram, column, moved, b + (not mixed[b]), channels)
+        move_bins(sides, histogram, moved, b + (not mixed[b]), channels)
         moved = b + 1
         if not mixed[b]:
-            offer(search, sides, classes, np.int64(index.bin_start[column, b]), best)
+            offer(search, sides, classes, index.bin_start[column, b], best)
             continue
         while moved < n_bins and mixed[moved] and bounds[moved] + search.fixed_cost <= search.limit:
             moved += 1
-        low, high = np.int64(index.bin_start[column, b]), np.int64(index.bin_start[column, moved])
-        if high - low < len(rows):
-            size = pick_keys(rank, index.order[column, low:high], job.node_of, node, scratch.keys[0])
+        low, high = index.bin_start[column, b], index.bin_start[column, moved]
+        if high < low + 2 * len(rows):
+            size = pick_rows(index.ranking[column, ORDER, low:high], job.node_of, search.node, ordered)
         else:
-            size = sort_keys(rank, rows, low, high, scratch.keys, scratch.counts)
-        scan_rows(search, scratch.keys[0, :size], job.y, job.mass, job.copies, sides, classes, best)
+            size = sort_rows(rank, rows, low, high, scratch.keys, scratch.counts, ordered)
+        scan_rows(search, ordered[:size], width, rank, job.by_row, scratch.fine, scratch.curves, sides, channels, best)

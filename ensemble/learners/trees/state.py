@@ -1,6 +1,6 @@
-"""The records and arrays that the growing kernels work on.
+"""The records and arrays that the growing kernel works on.
 
-Kernels add up *mass*: each row's weight as a 62-bit fixed-point share of the total. Sums of mass are exact, so a
+It adds up *mass*: each row's weight as a 62-bit fixed-point share of the total. Sums of mass are exact, so a
 histogram can be subtracted from another, an empty bin is exactly 0, and neither the order of the rows nor the
 number of threads changes a result. A *tally* holds a mass for each class and, last, a count of rows, which is
 kept up only when `min_samples_leaf` needs it.
@@ -10,133 +10,170 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.arrays import Array, Flags, Floats, Ints
 
 Record = Any
 """One element of a structured array. Compiled code reads and writes its fields as attributes."""
 
 NONE = -1
-BATCH = 256
-"""Nodes searched in one call, between which Python can share out threads and hear Ctrl-C."""
+BATCH = 16
+"""Nodes that go through the phases together: enough to share out, and few enough to stay in the cache."""
 LEFT, RIGHT, ABSENT, WHOLE = range(4)
 """The rows of `Scratch.sides`: the two sides of a candidate, the rows with no value, and the node."""
+PLANT, SUM, SEARCH, SEND, PAUSED, GROWN, CONFLICT = range(7)
+"""The phases of growth. SUM, SEARCH and SEND repeat for each batch."""
 
-RULES = np.dtype(
-    [
-        ("criterion", "i8"),
-        ("is_stump", "i8"),  # Missing values get a third branch, and a nominal test names one label.
-        ("max_depth", "i8"),
-        ("min_split", "i8"),
-        ("min_leaf", "i8"),
-        ("max_features", "i8"),
-        ("seed", "i8"),
-        ("mean_bins", "i8"),
-    ]
+
+def _record(**fields: type) -> np.dtype:
+    return np.dtype([(name, np.int64 if kind is int else np.float64) for name, kind in fields.items()])
+
+
+RULES = _record(
+    criterion=int,
+    is_stump=int,  # Missing values get a third branch, and a nominal test names one label.
+    max_depth=int,
+    min_split=int,
+    min_leaf=int,
+    max_features=int,
+    seed=int,
+    n_columns=int,  # How many of `Job.columns` count.
+    mean_bins=int,
+    threads=int,
 )
 
-PROGRESS = np.dtype(
-    [
-        ("n_nodes", "i8"),
-        ("n_labels", "i8"),
-        ("n_free_slots", "i8"),
-        ("depth", "i8"),
-        ("head", "i8"),  # queue[head:tail] wait to be searched, and queue[head:batch_end] are next.
-        ("batch_end", "i8"),
-        ("tail", "i8"),
-    ]
+PROGRESS = _record(
+    phase=int,
+    n_nodes=int,
+    n_labels=int,
+    depth=int,
+    n_rows=int,
+    n_free_slots=int,
+    n_waiting=int,
+    n_batch=int,
+    n_items=int,
 )
 
-GROWING = np.dtype(
-    [
-        ("start", "i8"),  # The node holds rows[start:end].
-        ("end", "i8"),
-        ("depth", "i8"),
-        ("slot", "i8"),  # Where its histogram is kept, or NONE.
-        ("sibling", "i8"),  # If not NONE, the slot holds the parent's histogram, from which this node is to be taken.
-        ("unit", "f8"),  # The weight of one unit of mass.
-        ("good_enough", "f8"),  # Set for a second search, which takes the first candidate that costs no more.
-        ("low", "i8"),  # The ranks on either side of the threshold.
-        ("high", "i8"),
-    ]
+GROWING = _record(
+    start=int,  # The node holds rows[depth % 2, start:end].
+    end=int,
+    depth=int,
+    slot=int,  # Where its histogram is kept, or NONE.
+    source=int,  # Whose rows the slot still needs: its own added, or its sibling's taken away. NONE once it is ready.
+    heir=int,  # A sibling that has their parent's slot, from which this node's histogram is to be taken.
+    unit=float,  # The weight of one unit of mass.
+    good_enough=float,  # Set for a second search, which takes the first candidate that costs no more.
+    subset_start=int,  # Where `Job.subsets` has the labels of its test.
+    low=int,  # The ranks on either side of the threshold.
+    high=int,
 )
 
-SEARCH = np.dtype(
-    [
-        ("criterion", "i8"),
-        ("min_leaf", "i8"),
-        ("scale", "f8"),  # Turns mass into a share of the node, so that costs are per unit of weight.
-        ("good_enough", "f8"),
-        ("limit", "f8"),  # A candidate that costs more cannot win, or tie with the winner.
-        # Where the search is now:
-        ("at_column", "i8"),
-        ("at_missing", "i8"),  # LEFT, RIGHT or ABSENT: where rows with no value go.
-        ("fixed_cost", "f8"),  # Of a stump's third branch.
-        ("least_left", "i8"),  # The mass that each side needs.
-        ("least_right", "i8"),
-        # The cheapest candidate so far:
-        ("cost", "f8"),
-        ("cost_before", "f8"),  # Of the cheapest candidate that came before it.
-        ("column", "i8"),
-        ("missing", "i8"),
-        ("cut", "i8"),  # The highest rank on the left, or which subset of labels is.
-        ("subset_start", "i8"),  # Those labels, in `Job.subsets`.
-        ("subset_end", "i8"),
-    ]
+ITEM = _record(
+    node=int,
+    first_column=int,
+    end_column=int,
+    criterion=int,
+    min_leaf=int,
+    scale=float,  # Turns mass into a share of the node, so that costs are per unit of weight.
+    good_enough=float,
+    limit=float,  # A candidate that costs more cannot win, or tie with the winner.
+    # Where the search is now:
+    at_column=int,
+    at_missing=int,  # LEFT, RIGHT or ABSENT: where rows with no value go. NONE if there are none.
+    fixed_cost=float,  # Of a stump's third branch.
+    least_left=int,  # The mass that each side needs.
+    least_right=int,
+    # The cheapest candidate so far:
+    cost=float,
+    cost_before=float,  # Of the cheapest candidate that came before it.
+    column=int,
+    missing=int,
+    cut=int,  # The highest rank on the left, or which subset of labels is.
+    subset_start=int,  # Those labels, in `Job.subsets`.
+    subset_end=int,
 )
+"""One thread's turn: a node, a range of columns, and the state of the search among them."""
+
+
+class Sample(NamedTuple):
+    """The training rows as they were given."""
+
+    rows: Ints
+    """Empty if they are the whole table."""
+    y: Ints
+    weight: Floats
+
+
+class ByRow(NamedTuple):
+    """Arrays over the whole table, of which the training rows may be a part."""
+
+    y: Ints
+    mass: Ints
+    copies: Ints
+    """How many times each row is in the training set."""
 
 
 class Job(NamedTuple):
-    """One tree's growth. Arrays by row cover the whole table, of which the training rows may be a part."""
+    """One tree's growth."""
 
     rules: Array
     progress: Array
-    y: Ints
-    weight: Floats
-    copies: Ints
-    """How many times each row is in the training set."""
-    mass: Ints
+    board: Ints
+    by_row: ByRow
+    spread_weight: Floats
+    """A view's weights, laid over the whole table."""
     node_of: Ints
     """The deepest node yet that holds each row; NONE for a row that is not in the training set."""
     rows: Ints
-    """The training rows, grouped by node."""
+    """[depth % 2, position]: the training rows, grouped by node."""
     columns: Ints
     """The columns that may be tested, ascending."""
     nodes: Array
     growing: Array
     tallies: Ints
     """[node, class]"""
-    labels: Ints
-    queue: Ints
+    distribution: Floats
+    waiting: Ints
+    """The batch, and from BATCH on a stack of the other nodes that are still to be searched."""
     histograms: Ints
-    """[slot, class, column, bin]. The last, at NONE, is lent to each node that has no slot."""
+    """[slot, column, class, bin]. Each thread lends the slot of its own number to nodes that have none."""
+    bounds: Floats
+    """[slot, column, side for missing values, bin]: no threshold in the bin costs less."""
     free_slots: Ints
-    searches: Array
-    """[thread, position in the batch]"""
+    items: Array
     best_sides: Ints
-    """[thread, position in the batch, LEFT or RIGHT, class]: the tallies of the cheapest candidate."""
+    """[item, LEFT or RIGHT, class]: the tallies of its cheapest candidate."""
     subsets: Ints
-    """[thread, position]"""
-    side_of_label: Ints
-    """RIGHT, except while a node's rows are being sent down."""
-    spare_rows: Ints
+
+
+class FineBins(NamedTuple):
+    """A second histogram, over the rows of the bins that were opened."""
+
+    histogram: Ints
+    """[class, bin]"""
+    ends: Ints
+    mixed: Flags
+    bounds: Floats
 
 
 class Scratch(NamedTuple):
-    """What one thread works in while it searches."""
+    """What one thread works in."""
 
+    thread: int
     sides: Ints
     classes: Ints
     """The classes present in the node. Then, if rows are counted, the position of the count."""
     columns: Ints
-    bounds: Floats
-    """[column, side for missing values, bin]: no threshold in the bin costs less."""
     curves: Floats
     """Rows of working space, each as long as a histogram."""
+    fine: FineBins
     keys: Ints
-    """[2, row]: rank and row in one integer, and room to sort them."""
     counts: Ints
+    ordered: Ints
+    """Rows in the order of one column."""
     groups: Ints
     """[group, class]: a tally for each label present in the node, then one for missing values."""
     group_labels: Ints
     group_keys: Ints
     side_of_group: Ints
+    side_of_label: Ints
+    """RIGHT, except while a node's rows are being sent down."""

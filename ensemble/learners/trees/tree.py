@@ -14,7 +14,8 @@ NODE = np.dtype(
         ("column", "<u4"),
         ("left", "<u4"),  # The right child is the next node. Children follow their parent; a leaf points to itself.
         ("missing", "<u4"),  # The child for a missing value: the left, the right or, in a stump, a third.
-        ("prediction", "<i4"),  # The most probable class.
+        ("prediction", "<u2"),  # The most probable class.
+        ("saw_missing", "<u2"),  # 1 if training rows decided where missing values go, and not just the sides' weights.
         ("labels_start", "<u4"),  # A nominal test sends labels[labels_start:labels_end] left.
         ("labels_end", "<u4"),
         ("label_mask", "<i8"),  # A bit for each of those labels that is below MASK_BITS.

@@ -1,0 +1,76 @@
+"""How Numba compiles a step: only as far as LLVM's code, which the kernel that calls it then takes in.
+
+Left to itself, Numba optimises each function and makes machine code of it, and does both again inside every caller.
+That triples the wait of a first run.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import codegen, compiler, types
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate
+from numba.extending import intrinsic
+
+
+class _Unfinished(codegen.JITCodeLibrary):
+    def __init__(self, name: str, attribute: str) -> None:
+        super().__init__(cpu_target.target_context.codegen(), name)
+        self._attribute = attribute
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration and function.linkage == "":
+                function.attributes.add(self._attribute)
+        super().add_ir_module(module)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def callable_type(function: Callable[..., Any], kind: str) -> Any:
+    """Numba's type for a step. `kind` is `atomic`, or LLVM's attribute for the function."""
+    if kind == "atomic":
+        return _atomic(function.__name__)
+
+    @functools.cache
+    def signature_for(arguments: tuple[Any, ...]) -> Any:
+        flags, library = compiler.Flags(), _Unfinished(function.__qualname__, kind)
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.nrt, flags.fastmath, flags.error_model = False, False, "numpy"
+        contexts = cpu_target.typing_context, cpu_target.target_context
+        compiled = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+        cpu_target.target_context.insert_user_function(function, compiled.fndesc, [library])
+        return compiled.signature
+
+    class Template(AbstractTemplate):
+        key = staticmethod(function)
+
+        def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
+            return signature_for(tuple(map(_widened, arguments)))
+
+    return types.Function(Template)
+
+
+def _widened(kind: Any) -> Any:
+    """One version of a step serves every constant and every size of integer."""
+    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+
+
+def _atomic(operation: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        if operation == "load":
+            return builder.load_atomic(address, "acquire", 8)
+        return builder.atomic_rmw(operation, address, arguments[1], "acq_rel")
+
+    if operation == "load":
+        declared = intrinsic(lambda context, cell: (types.int64(cell), emit))
+    else:
+        declared = intrinsic(lambda context, cell, value: (types.int64(cell, types.int64), emit))
+    cpu_target.typing_context.refresh()
+    return cpu_target.typing_context.resolve_value_type(declared)

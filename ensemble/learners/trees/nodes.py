@@ -1,0 +1,142 @@
+"""A tree's nodes from start to finish: the root, each new leaf, and the fitted form."""
+
+import math
+
+import numpy as np
+
+from ensemble.core.arrays import Floats, Ints
+from ensemble.core.compiled import inlined, step
+from ensemble.data.index import MISSING, ORDER, Index
+from ensemble.data.table import Cells
+from ensemble.learners.trees.impurity import first_best
+from ensemble.learners.trees.state import NONE, ByRow, Job, Record, Sample
+
+_FEW_CLASSES = 4
+
+
+@inlined
+def plant(job: Job, sample: Sample, weight: Floats, total_weight: float) -> bool:
+    """Make the root from the rows that have weight. Fails if a repeated row has two classes."""
+    progress = job.progress[0]
+    progress.n_nodes = progress.n_labels = progress.depth = progress.n_waiting = progress.n_batch = 0
+    progress.n_free_slots = len(job.free_slots)
+    for position in range(len(job.free_slots)):
+        job.free_slots[position] = len(job.histograms) - 1 - position
+    if not _lay_out(sample, job.by_row, job.spread_weight):
+        return False
+    per_weight = _mass_per_weight(total_weight)
+    progress.n_rows = _weigh_root(weight, per_weight, job.by_row, job.node_of, job.rows[0], job.tallies[0])
+    add_leaf(progress, job.nodes[0], job.growing[0], 0, progress.n_rows, 0, 1 / per_weight)
+    return True
+
+
+@step
+def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
+    """Lay a view's classes and weights over the whole table."""
+    y, copies, conflicts = by_row.y, by_row.copies, 0
+    if len(sample.rows) == 0:
+        for row in range(len(y)):
+            y[row], copies[row] = sample.y[row], 1
+        return True
+    for row in range(len(y)):
+        weight[row] = copies[row] = 0
+    for position in range(len(sample.rows)):
+        row, counts = sample.rows[position], sample.weight[position] > 0
+        conflicts += counts & (copies[row] > 0) & (y[row] != sample.y[position])
+        y[row] = sample.y[position] if counts else y[row]
+        weight[row] += sample.weight[position]
+        copies[row] += counts
+    return conflicts == 0
+
+
+@step
+def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, node_of: Ints, rows: Ints, tally: Ints) -> int:
+    y, mass, size, count = by_row.y, by_row.mass, 0, 0
+    for row in range(len(weight)):
+        present = weight[row] > 0
+        mass[row], node_of[row], rows[row] = _mass_of(weight[row], per_weight) * present, 0 if present else NONE, row
+        size, count = size + present, count + by_row.copies[row] * present
+    tally[-1], listed = count, 0
+    for row in range(len(weight) if size < len(weight) else 0):
+        rows[np.uint32(listed)] = row
+        listed += node_of[row] == 0
+    few = len(tally) - 1 <= _FEW_CLASSES  # A pass for each of them runs in vector registers.
+    for k in range(len(tally) - 1):
+        total = 0
+        for row in range(len(weight) if few else 0):
+            total += mass[row] * (y[row] == k)
+        tally[k] = total
+    for row in rows[: 0 if few else size]:
+        tally[y[row]] += mass[row]
+    return size
+
+
+@inlined
+def _mass_per_weight(total_weight: float) -> float:
+    """A power of 2, which keeps whole weights exact."""
+    return math.ldexp(1.0, min(62 - math.frexp(total_weight)[1], 1000))
+
+
+@inlined
+def _mass_of(weight: float, per_weight: float) -> int:
+    return max(1, int(weight * per_weight + 0.5))
+
+
+@step
+def rescale(node: int, growing: Record, rows: Ints, node_of: Ints, weight: Floats, by_row: ByRow, tally: Ints) -> None:
+    """Give a light node, whose masses have few digits, a finer unit."""
+    total = 0.0
+    for row in rows:
+        total += weight[row] * (node_of[row] == node)
+    per_weight = _mass_per_weight(total)
+    growing.unit = 1 / per_weight
+    for k in range(len(tally) - 1):
+        tally[k] = 0
+    for row in rows:
+        if node_of[row] == node:
+            by_row.mass[row] = _mass_of(weight[row], per_weight)
+            tally[by_row.y[row]] += by_row.mass[row]
+
+
+@step
+def add_leaf(progress: Record, record: Record, growing: Record, start: int, end: int, depth: int, unit: float) -> None:
+    record.threshold, record.left, record.missing = np.inf, progress.n_nodes, progress.n_nodes
+    record.column = record.labels_start = record.labels_end = record.label_mask = record.saw_missing = 0
+    growing.start, growing.end, growing.depth, growing.unit = start, end, depth, unit
+    growing.slot = growing.source = growing.heir = NONE
+    growing.good_enough = -np.inf
+    progress.n_nodes, progress.depth = progress.n_nodes + 1, max(progress.depth, depth)
+
+
+@step
+def census(tally: Ints) -> tuple[int, int]:
+    """A node's mass, and how many classes it has."""
+    mass = classes = 0
+    for k in range(len(tally) - 1):
+        mass += tally[k]
+        classes += tally[k] > 0
+    return mass, classes
+
+
+@inlined
+def harvest(index: Index, job: Job, cells: Cells) -> None:
+    """Turn ranks into thresholds, and masses into weights and probabilities."""
+    tallies = job.tallies
+    for node in range(job.progress[0].n_nodes):
+        record, growing, mass = job.nodes[node], job.growing[node], census(tallies[node])[0]
+        record.weight = mass * growing.unit
+        # Only a stump has empty branches. They answer as its third does, or else as its root.
+        tally = tallies[node if mass else 3 if census(tallies[3])[0] else 0]
+        mass = mass or census(tally)[0]
+        for k in range(len(tally) - 1):
+            job.distribution[node, k] = tally[k] / mass
+        record.prediction = first_best(job.distribution[node])
+        if record.left != node and record.threshold == np.inf and growing.high != MISSING:
+            order, values = index.ranking[record.column, ORDER], cells.flat[record.column * cells.column_step :]
+            record.threshold = _between(values[order[growing.low] * cells.row_step], values[order[growing.high] * cells.row_step])
+
+
+@inlined
+def _between(low: float, high: float) -> float:
+    middle = (low + high) / 2 if abs(low + high) < np.inf else low / 2 + high / 2
+    return middle if low <= middle < high else low

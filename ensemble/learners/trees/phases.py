@@ -1,0 +1,98 @@
+"""The growing kernel. A batch of nodes is summed, searched and sent down, and any thread may take any item of a phase."""
+
+import numpy as np
+
+from ensemble.core.arrays import Floats, Ints
+from ensemble.core.compiled import inlined, kernel
+from ensemble.core.team import PATIENCE, all_finished, claim, finish, post
+from ensemble.data.index import LANES, Index
+from ensemble.data.table import Cells
+from ensemble.learners.trees.nodes import harvest, plant
+from ensemble.learners.trees.search import search_item, sum_item
+from ensemble.learners.trees.splitting import choose, may_split, queue, queue_children, send_item
+from ensemble.learners.trees.state import BATCH, CONFLICT, GROWN, NONE, PAUSED, PLANT, SEARCH, SEND, SUM, Job, Sample, Scratch
+
+PARTS_PER_THREAD = 4
+_WORTH_SHARING = 8_000
+"""Cells of a node, from which its columns are shared out."""
+_BETWEEN_PAUSES = 50_000_000
+"""Cells, after which the leader returns to Python, to hear Ctrl-C."""
+
+
+@kernel
+def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample, total_weight: float, labels: Ints) -> None:
+    """Thread 0 leads, and returns when the tree is grown or growth pauses. The others return when they are idle."""
+    progress, weight = job.progress[0], job.spread_weight if len(sample.rows) else sample.weight
+    idle = effort = 0
+    while idle < PATIENCE:
+        position = claim(job.board)
+        if position != NONE:
+            if progress.phase == SUM:
+                sum_item(index, job, scratch, job.items[position])
+            elif progress.phase == SEARCH:
+                search_item(index, job, scratch, job.items[position], job.best_sides[position])
+            else:
+                send_item(index, job, scratch, job.items[position].node)
+            finish(job.board)
+            idle = 0
+        elif scratch.thread:
+            idle += 1
+        elif all_finished(job.board):
+            if progress.phase == PLANT and not plant(job, sample, weight, total_weight):
+                progress.phase = CONFLICT
+                return
+            _conclude_phase(index, job, weight, labels)
+            if progress.phase == SUM and progress.n_waiting == 0:
+                harvest(index, job, cells)
+                progress.phase = GROWN
+                return
+            if progress.phase == SUM and (effort > _BETWEEN_PAUSES or progress.n_labels + len(job.subsets) > len(labels)):
+                progress.phase = PAUSED
+                return
+            effort += _post_items(index, job, scratch)
+
+
+@inlined
+def _conclude_phase(index: Index, job: Job, weight: Floats, labels: Ints) -> None:
+    progress = job.progress[0]
+    if progress.phase == PLANT and may_split(job, 0):
+        queue(job, 0)
+    for node in job.waiting[: progress.n_batch]:
+        if progress.phase == SUM:
+            job.growing[node].source = NONE
+        elif progress.phase == SEARCH:
+            choose(index, job, node, labels)
+        elif progress.phase == SEND and job.nodes[node].left != node:
+            queue_children(job, node, weight)
+    progress.phase = SEARCH if progress.phase == SUM else SEND if progress.phase == SEARCH else SUM
+
+
+@inlined
+def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
+    """Post the items of the next phase, and return how many cells they cover."""
+    progress, rules, n_blocks = job.progress[0], job.rules[0], len(index.bins)
+    if progress.phase == SUM:
+        progress.n_batch = min(BATCH, progress.n_waiting)
+        progress.n_waiting -= progress.n_batch
+        for position in range(progress.n_batch):
+            job.waiting[position] = job.waiting[BATCH + progress.n_waiting + position]
+    count = effort = subsets_used = 0
+    for node in job.waiting[: progress.n_batch]:
+        growing = job.growing[node]
+        if (progress.phase == SUM and growing.source == NONE) or (progress.phase == SEND and job.nodes[node].left == node):
+            continue
+        summed = job.growing[growing.source] if progress.phase == SUM else growing
+        n_cells = (summed.end - summed.start + rules.mean_bins) * min(rules.n_columns, rules.max_features)
+        shared = progress.phase != SEND and rules.threads > 1 and rules.max_features >= rules.n_columns
+        parts = max(1, min(n_blocks, PARTS_PER_THREAD * rules.threads, n_cells // _WORTH_SHARING)) if shared else 1
+        for part in range(parts):
+            item = job.items[count + part]
+            item.node, item.first_column = node, LANES * (n_blocks * part // parts)
+            item.end_column = np.int64(min(LANES * (n_blocks * (part + 1) // parts), len(index.n_bins)))
+            if progress.phase == SEARCH:
+                item.subset_start = item.subset_end = subsets_used
+                subsets_used += min(len(scratch.side_of_label), growing.end - growing.start)
+        count, effort = count + parts, effort + n_cells
+    progress.n_items = count
+    post(job.board, count)
+    return effort
