@@ -78,7 +78,7 @@ def _ideal_bin_ends(n_rows: int) -> Floats:
     About √n bins balance the cost of bounding them against that of opening them. They narrow towards both ends
     of the column, where a few rows sway a split's cost the most.
     """
-    count = min(MAX_BINS - 1, 16 + math.isqrt(n_rows))
+    count = min(MAX_BINS - 1, 16 * (1 + math.isqrt(n_rows) // 16))
     return (1 - np.cos(np.arange(1, count + 1) * np.pi / count)) / 2
 
 

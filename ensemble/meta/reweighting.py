@@ -1,5 +1,7 @@
 """The two passes over the rows in a round of boosting. Sums run left to right, as Weka's samples require."""
 
+import numpy as np
+
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import kernel
 
@@ -12,7 +14,7 @@ def weigh_mistakes(weight: Floats, y: Ints, group: Ints, prediction: Ints) -> tu
     """Return the weight of the wrongly predicted rows, and that of all rows."""
     wrong = total = 0.0
     for row in range(len(weight)):
-        wrong += weight[row] * (prediction[group[row]] != y[row])
+        wrong += weight[row] * (prediction[np.uint32(group[row])] != y[row])
         total += weight[row]
     return wrong, total
 
@@ -22,7 +24,7 @@ def reweight(weight: Floats, y: Ints, group: Ints, factor: Floats, total: float)
     """Multiply each row's weight by `factor[its group, its class]`, then bring the sum back to `total`."""
     new_total = 0.0
     for row in range(len(weight)):
-        weight[row] *= factor[group[row], y[row]]
+        weight[row] *= factor[np.uint32(group[row]), np.uint32(y[row])]
         new_total += weight[row]
     for row in range(len(weight)):
         weight[row] = max(weight[row] * total / new_total, _LIGHTEST * total)

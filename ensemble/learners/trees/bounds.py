@@ -30,7 +30,7 @@ EDGE, LEFT_WEIGHT, LEFT_FOLDED, RIGHT_WEIGHT, RIGHT_FOLDED, LEFT_COST, RIGHT_COS
 def bound_bins(
     search: Record, histogram: Ints, mixed: Flags, sides: Ints, classes: Ints, curves: Floats, bounds: Floats
 ) -> None:
-    """Fill `bounds`, starting from the tallies in `sides`, and lower the search's limit to the cheapest edge.
+    """Fill `bounds` and `curves[EDGE]`, starting from the tallies in `sides`.
 
     `bounds[0]`, whose bin holds the missing values, gets the lowest of the bounds.
     """
@@ -56,17 +56,16 @@ def bound_bins(
             left += histogram[-1, b]
             if min(left, total - left) < search.min_leaf:
                 curves[EDGE, b] = np.inf
-    bounds[0] = _lowest(bounds[1:n_bins])
-    search.limit = min(search.limit, _lowest(curves[EDGE, 1:n_bins]) + search.fixed_cost + SLACK)
+    bounds[0] = lowest(bounds[1:n_bins])
 
 
-@inlined
-def _lowest(costs: Floats) -> float:
+@step
+def lowest(costs: Floats) -> float:
     """Costs that are not negative are ordered as their bits are, and only an integer minimum is vectorised."""
-    lowest = np.float64(np.inf).view(np.int64)
+    bits = np.float64(np.inf).view(np.int64)
     for b in range(len(costs)):
-        lowest = min(lowest, np.float64(costs[b]).view(np.int64))
-    return np.int64(lowest).view(np.float64)
+        bits = min(bits, np.float64(costs[b]).view(np.int64))
+    return np.int64(bits).view(np.float64)
 
 
 @inlined

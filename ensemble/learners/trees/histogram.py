@@ -30,22 +30,29 @@ def subtract(histogram: Ints, other: Ints, n_bins: Ints, channels: Ints) -> None
 
 
 @step
-def add_rows(histogram: Ints, bins: Ints, rows: Ints, by_row: ByRow, sign: int, counting: bool) -> None:
-    """Add the rows, or take them away, in whole blocks of columns."""
+def add_rows(
+    cells: Ints, n_channels: int, class_step: int, bins: Ints, rows: Ints, by_row: ByRow, sign: int, counting: bool
+) -> None:
+    """Add the rows, or take them away, in whole blocks of columns. `cells` is the histogram laid flat."""
     for start in range(0, len(rows), _TILE):
-        tile = rows[start : start + _TILE]
+        tile, lane_step = rows[start : start + _TILE], n_channels * class_step
         for block in range(len(bins)):
-            own, words = histogram[block * LANES :], bins[block]
-            for row in tile:
-                _add_to_lanes(own, by_row.y[row], words[row], sign * by_row.mass[row])
-            for row in tile[: len(tile) * counting]:
-                _add_to_lanes(own, histogram.shape[1] - 1, words[row], sign * by_row.copies[row])
+            own = cells[block * LANES * lane_step :]
+            _add_block(own, class_step, lane_step, bins[block], tile, by_row.y, by_row.mass, sign)
+            if counting:
+                _add_block(own[lane_step - class_step :], 0, lane_step, bins[block], tile, by_row.y, by_row.copies, sign)
 
 
-@inlined
-def _add_to_lanes(histogram: Ints, channel: int, word: int, amount: int) -> None:
-    for lane in range(LANES):
-        histogram[lane, np.uint64(channel), word >> 8 * lane & 255] += amount
+@step
+def _add_block(
+    first: Ints, class_step: int, lane_step: int, words: Ints, rows: Ints, y: Ints, amounts: Ints, sign: int
+) -> None:
+    """Most of a fit is spent here. All is reached from `first` by two steps, so that it fits in the registers."""
+    for position in range(len(rows)):
+        row = rows[position]
+        amount, word, at = sign * amounts[row], words[row], y[row] * class_step
+        for lane in range(LANES):
+            first[np.uint64(at + lane * lane_step + (word >> 8 * lane & 255))] += amount
 
 
 @step

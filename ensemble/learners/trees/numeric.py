@@ -3,11 +3,11 @@
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, step
+from ensemble.core.compiled import step
 from ensemble.core.radix import bit_length, key_of, sort_keys
 from ensemble.data.index import MAX_BINS
-from ensemble.learners.trees.bounds import bound_bins
-from ensemble.learners.trees.impurity import offer
+from ensemble.learners.trees.bounds import EDGE, bound_bins
+from ensemble.learners.trees.impurity import SLACK, offer
 from ensemble.learners.trees.state import LEFT, RIGHT, ByRow, FineBins, Record
 
 
@@ -26,8 +26,8 @@ def sort_rows(rank: Ints, rows: Ints, low: int, high: int, keys: Ints, counts: I
 def pick_rows(candidates: Ints, node_of: Ints, node: int, ordered: Ints) -> int:
     """As `sort_rows`, by picking the node's rows out of a stretch of the table's own order."""
     size = 0
-    for row in candidates:
-        ordered[np.uint32(size)] = row
+    for position in range(len(candidates)):
+        ordered[np.uint32(size)] = row = candidates[position]
         size += node_of[row] == node
     return size
 
@@ -47,7 +47,7 @@ def move_bins(sides: Ints, histogram: Ints, start: int, end: int, channels: Ints
 def scan_rows(
     search: Record,
     rows: Ints,
-    width: int,
+    fineness: int,
     rank: Ints,
     by_row: ByRow,
     fine: FineBins,
@@ -56,49 +56,47 @@ def scan_rows(
     channels: Ints,
     best_sides: Ints,
 ) -> None:
-    """Move sorted rows from the right side to the left. Many rows are first put in fine bins, and those are bounded."""
-    classes, start = channels[: len(channels) - (search.min_leaf > 1)], 0
-    while len(rows) - start > 2 * width:
-        n_bins, moved = _fill_fine_bins(rows, start, width, rank, by_row, fine, channels, search.min_leaf > 1), 1
+    """Move sorted rows from the right side to the left. Many rows are first bounded in bins of 2^fineness."""
+    classes, width = channels[: len(channels) - (search.min_leaf > 1)], 1 << fineness
+    for start in range(0, len(rows), (MAX_BINS - 1) * width):
+        rest = rows[start:]
+        if len(rest) <= 2 * width:
+            _offer_each(search, rest, len(rest), rank, by_row, sides, classes, best_sides)
+            return
+        run = rest[: (MAX_BINS - 1) * width]
+        n_bins, moved = 2 + ((len(run) - 1) >> fineness), 1
+        _fill_fine_bins(fine.histogram, n_bins, run, fineness, by_row, channels)
         bound_bins(search, fine.histogram, fine.mixed[:n_bins], sides, classes, curves, fine.bounds)
-        for b in range(1, n_bins if fine.bounds[0] + search.fixed_cost <= search.limit else 0):
-            if fine.bounds[b] + search.fixed_cost <= search.limit:
-                move_bins(sides, fine.histogram, moved, b, channels)
-                _offer_each(search, rows[fine.ends[b - 1] : fine.ends[b]], rank, by_row, sides, classes, best_sides)
-                moved = b + 1
+        if fine.bounds[0] + search.fixed_cost <= search.limit:
+            for b in range(1, n_bins):
+                limit, end = curves[EDGE, b] + search.fixed_cost + SLACK, b * width
+                if limit < search.limit and (end >= len(rest) or rank[rest[end - 1]] != rank[rest[end]]):
+                    search.limit = limit
+            for b in range(1, n_bins):
+                if fine.bounds[b] + search.fixed_cost <= search.limit:
+                    move_bins(sides, fine.histogram, moved, b, channels)
+                    _offer_each(search, rest[(b - 1) * width :], width, rank, by_row, sides, classes, best_sides)
+                    moved = b + 1
         move_bins(sides, fine.histogram, moved, n_bins, channels)
-        start = fine.ends[n_bins - 1]
-    _offer_each(search, rows[start:], rank, by_row, sides, classes, best_sides)
-
-
-@inlined
-def _fill_fine_bins(
-    rows: Ints, start: int, width: int, rank: Ints, by_row: ByRow, fine: FineBins, channels: Ints, counting: bool
-) -> int:
-    n_bins, fine.ends[0] = 1, start
-    for k in channels:
-        for b in range(min(MAX_BINS, (len(rows) - start) // width + 2)):
-            fine.histogram[k, b] = 0
-    while start < len(rows) and n_bins < MAX_BINS:
-        end = min(start + width, len(rows))
-        highest = rank[rows[np.uint32(end - 1)]]
-        while end < len(rows) and rank[rows[np.uint32(end)]] == highest:
-            end += 1
-        at = np.uint32(n_bins)
-        for position in range(start, end):
-            row = rows[np.uint32(position)]
-            fine.histogram[by_row.y[row], at] += by_row.mass[row]
-            if counting:
-                fine.histogram[-1, at] += by_row.copies[row]
-        fine.ends[at] = end
-        n_bins, start = n_bins + 1, end
-    return n_bins
 
 
 @step
-def _offer_each(search: Record, rows: Ints, rank: Ints, by_row: ByRow, sides: Ints, classes: Ints, best_sides: Ints) -> None:
-    """Offer the threshold after each distinct value."""
+def _fill_fine_bins(histogram: Ints, n_bins: int, rows: Ints, fineness: int, by_row: ByRow, channels: Ints) -> None:
+    for k in channels:
+        for b in range(n_bins):
+            histogram[k, b] = 0
     for position in range(len(rows)):
+        histogram[by_row.y[rows[position]], np.uint32(1 + (position >> fineness))] += by_row.mass[rows[position]]
+    for position in range(len(rows) if channels[-1] == len(histogram) - 1 else 0):
+        histogram[-1, np.uint32(1 + (position >> fineness))] += by_row.copies[rows[position]]
+
+
+@step
+def _offer_each(
+    search: Record, rows: Ints, count: int, rank: Ints, by_row: ByRow, sides: Ints, classes: Ints, best_sides: Ints
+) -> None:
+    """Move the first `count` rows one by one, and offer the threshold after each distinct value."""
+    for position in range(min(count, len(rows))):
         row = rows[position]
         sides[LEFT, by_row.y[row]] += by_row.mass[row]
         sides[RIGHT, by_row.y[row]] -= by_row.mass[row]

@@ -20,7 +20,7 @@ _DEEP = 7
 
 def leaves_of(tree: Tree, X: Table) -> Ints:
     """The leaf that each row reaches."""
-    return _look_up(tree, X, np.arange(len(tree.nodes), dtype=np.int32))
+    return _look_up(tree, X, np.empty(0, np.int32))
 
 
 def predictions_of(tree: Tree, X: Table) -> Ints:
@@ -36,7 +36,7 @@ def _look_up(tree: Tree, X: Table, answers: Ints) -> Ints:
     def answer(run: slice) -> None:
         _answer_rows(tree.nodes, tree.labels, tree.depth, X.cells, X.rows[run], known, answers, _room(), found[run])
 
-    spread_rows(answer, len(X), 1 if len(known) else 4 * tree.depth)
+    spread_rows(answer, len(X), 0 if len(known) else 4 * tree.depth)
     return found
 
 
@@ -82,18 +82,25 @@ def _answer_rows(
     room: Ints,
     out: Ints,
 ) -> None:
-    """The grower has already placed the rows that it trained on: `known` has their leaves."""
+    """The grower has already placed the rows that it trained on: `known` has their leaves.
+
+    `out` gets each row's leaf or, if there are `answers`, that leaf's.
+    """
     at, unknown_rows, positions = room[0], room[2], room[3]
     for start in range(0, len(rows), _BLOCK):
         block, found, unknown = rows[start : start + _BLOCK], out[start : start + _BLOCK], 0
-        for position, row in enumerate(block):
-            leaf = known[row] if len(known) else NONE
-            found[position] = answers[np.uint32(max(leaf, 0))]
-            unknown_rows[np.uint32(unknown)], positions[np.uint32(unknown)] = row, position
-            unknown += leaf == NONE
+        lowest = 0
+        for position in range(len(block)):
+            found[position] = known[block[position]] if len(known) else NONE
+            lowest = min(lowest, found[position])
+        for position in range(len(block) if lowest == NONE else 0):
+            unknown_rows[np.uint32(unknown)], positions[np.uint32(unknown)] = block[position], position
+            unknown += found[position] == NONE
         _descend(nodes, labels, depth, cells, unknown_rows[:unknown], room)
         for position in range(unknown):
-            found[positions[position]] = answers[at[position]]
+            found[positions[position]] = at[position]
+        for position in range(len(block) if len(answers) else 0):
+            found[position] = answers[np.uint32(found[position])]
 
 
 @kernel

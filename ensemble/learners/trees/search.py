@@ -4,16 +4,15 @@ A first phase bounds every bin of every column, and finds the cheapest bin edge.
 order for ties, opening only the bins whose bound beats the best so far. A small node's rows are simply sorted.
 """
 
-import math
-
 import numpy as np
 
 from ensemble.core.arrays import TIE, Floats, Ints
 from ensemble.core.compiled import inlined, step
+from ensemble.core.radix import bit_length
 from ensemble.data.index import LANES, MISSING, NUMERIC, ORDER, RANK, Index
-from ensemble.learners.trees.bounds import bound_bins
+from ensemble.learners.trees.bounds import EDGE, bound_bins, lowest
 from ensemble.learners.trees.histogram import add_rows, clear, pays_to_bin, subtract, sum_column
-from ensemble.learners.trees.impurity import cost_of, mass_of, offer
+from ensemble.learners.trees.impurity import SLACK, cost_of, mass_of, offer
 from ensemble.learners.trees.nominal import group_bins, group_rows, offer_groups
 from ensemble.learners.trees.numeric import move_bins, pick_rows, scan_rows, sort_rows
 from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, WHOLE, Job, Record, Scratch
@@ -38,7 +37,8 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
     if is_own:
         clear(histogram, n_bins, channels)
     bins = index.bins[first // LANES : (end + LANES - 1) // LANES]
-    add_rows(histogram, bins, job.rows[place_of(job.growing[growing.source])], job.by_row, 1 if is_own else -1, counting)
+    (_, n_channels, stride), rows = histogram.shape, job.rows[place_of(job.growing[growing.source])]
+    add_rows(job.flat_histograms[growing.slot, first * n_channels * stride :], n_channels, stride, bins, rows, job.by_row, 1 if is_own else -1, counting)
     if growing.heir != NONE:
         subtract(job.histograms[job.growing[growing.heir].slot, first:], histogram, n_bins, channels)
     for node in (item.node, growing.heir):
@@ -150,6 +150,7 @@ def _bound(
     way = 0
     while _start_scan(search, rules, sides, channels, way):
         bound_bins(search, histogram, mixed, sides, channels[: len(channels) - (rules.min_leaf > 1)], curves, bounds[way])
+        search.limit = min(search.limit, lowest(curves[EDGE, 1 : len(mixed)]) + search.fixed_cost + SLACK)
         way += 1
 
 
@@ -169,7 +170,7 @@ def _search_column(
             if rank[row] == MISSING:
                 sides[ABSENT, by_row.y[row]] += by_row.mass[row]
                 sides[ABSENT, -1] += by_row.copies[row]
-    way, width = 0, 4 + int(math.sqrt(len(rows)) / 12)
+    way, fineness = 0, max(2, bit_length(len(rows)) // 2 - 4)
     while _start_scan(search, rules, sides, channels, way):
         if n_labels != NUMERIC:
             if binned:
@@ -179,9 +180,9 @@ def _search_column(
             offer_groups(search, rules.is_stump != 0, size, n_labels, scratch, classes, channels, best, job.subsets)
             return
         if not binned:
-            scan_rows(search, scratch.ordered[:size], width, rank, by_row, scratch.fine, scratch.curves, sides, channels, best)
+            scan_rows(search, scratch.ordered[:size], fineness, rank, by_row, scratch.fine, scratch.curves, sides, channels, best)
         elif job.bounds[slot, column, way, 0] + search.fixed_cost <= search.limit:
-            _open_bins(index, job, scratch, search, histogram, job.bounds[slot, column, way], width, classes, channels, best)
+            _open_bins(index, job, scratch, search, histogram, job.bounds[slot, column, way], fineness, classes, channels, best)
         way += 1
 
 
@@ -193,7 +194,7 @@ def _open_bins(
     search: Record,
     histogram: Ints,
     bounds: Floats,
-    width: int,
+    fineness: int,
     classes: Ints,
     channels: Ints,
     best: Ints,
@@ -216,4 +217,4 @@ def _open_bins(
             size = pick_rows(index.ranking[column, ORDER, low:high], job.node_of, search.node, ordered)
         else:
             size = sort_rows(rank, rows, low, high, scratch.keys, scratch.counts, ordered)
-        scan_rows(search, ordered[:size], width, rank, job.by_row, scratch.fine, scratch.curves, sides, channels, best)
+        scan_rows(search, ordered[:size], fineness, rank, job.by_row, scratch.fine, scratch.curves, sides, channels, best)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats, Int, Ints
+from ensemble.core.arrays import TIE, Floats, Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.data.index import MISSING, NUMERIC, RANK, Index
 from ensemble.learners.trees.histogram import pays_to_bin
@@ -62,34 +62,44 @@ def send_item(index: Index, job: Job, scratch: Scratch, node: int) -> None:
     for label in subset:
         sides[label] = LEFT
     sides[-1] = record.missing - record.left
-    middle = growing.start + _send(record, growing, rank, job.rows[place_of(growing)], sides, job.node_of, target)
+    middle = growing.start + _send(record, growing, rank, job.rows[place_of(growing)], sides, job.node_of, target, scratch.counts)
     job.growing[record.left].end = job.growing[record.left + 1].start = middle
     for label in subset:
         sides[label] = RIGHT
 
 
 @step
-def _send(record: Record, growing: Record, rank: Ints, rows: Ints, sides: Ints, node_of: Ints, target: Ints) -> int:
-    """Fill `target` with the left rows from the front and the others from the back. Writing both ends spares a branch.
+def _send(record: Record, growing: Record, rank: Ints, rows: Ints, sides: Ints, node_of: Ints, target: Ints, room: Ints) -> int:
+    """Fill `target` with the left rows from the front and the others from the back. Return how many went left.
 
     `growing.low` comes as any rank that parts the sides, and leaves as the highest on the left.
     """
-    left, front, back, cut = np.int64(record.left), 0, len(rows) - 1, growing.low
-    if record.threshold != record.threshold:
-        for row in rows:
-            side = np.int64(sides[np.uint32(min(rank[row], len(sides) - 1))])
-            node_of[row], target[np.uint32(front)], target[np.uint32(back)] = left + side, row, row
-            front, back = front + (side == LEFT), back - (side != LEFT)
-        return front
-    if_missing, nearest_above, nearest_below = np.int64(sides[-1]), MISSING - cut - 1, 0
-    for row in rows:
-        own: Int = np.int64(rank[row])
-        beyond = (own - cut - 1) & MISSING  # Ranks up to the cut wrap round to the top.
-        nearest_above, nearest_below = min(nearest_above, beyond), max(nearest_below, beyond)
-        side = if_missing if own == MISSING else np.int64(own > cut)
-        node_of[row], target[np.uint32(front)], target[np.uint32(back)] = left + side, row, row
-        front, back = front + (side == LEFT), back - (side != LEFT)
+    left, front, cut = np.uint32(record.left), 0, np.uint32(growing.low)
+    nearest_below, nearest_above, if_missing = np.uint32(0), np.uint32(MISSING - cut - 1), np.uint32(sides[-1])
+    for start in range(0, len(rows), len(room)):
+        tile = rows[start : start + len(room)]
+        for at in range(len(tile)):
+            room[at] = rank[tile[at]]
+        if record.threshold != record.threshold:
+            for at in range(len(tile)):
+                room[at] = sides[min(room[at], np.uint32(len(sides) - 1))]
+        else:
+            for at in range(len(tile)):
+                beyond = np.uint32(room[at] - cut - np.uint32(1))  # Ranks up to the cut wrap round to the top.
+                nearest_below, nearest_above = max(nearest_below, beyond), min(nearest_above, beyond)
+                room[at] = if_missing if room[at] == MISSING else np.uint32(room[at] > cut)
+        front = _deal(tile, room, left, node_of, target, front, len(target) - 1 - start)
     growing.low, growing.high = (nearest_below + cut + 1) & MISSING, nearest_above + cut + 1
+    return front
+
+
+@step
+def _deal(rows: Ints, sides: Ints, left: int, node_of: Ints, target: Ints, front: int, gap: int) -> int:
+    """Writing each row at both ends spares a branch."""
+    for at in range(len(rows)):
+        row, side = rows[at], sides[at]
+        node_of[row], target[np.uint64(front)], target[np.uint64(front + gap - at)] = left + side, row, row
+        front += side == LEFT
     return front
 
 

@@ -136,8 +136,11 @@ class Job(NamedTuple):
     """The batch, and from BATCH on a stack of the other nodes that are still to be searched."""
     histograms: Ints
     """[slot, column, class, bin]. Each thread lends the slot of its own number to nodes that have none."""
+    flat_histograms: Ints
+    """[slot, cell]: the same memory."""
     bounds: Floats
-    """[slot, column, side for missing values, bin]: no threshold in the bin costs less."""
+    """[slot, column, side for missing values, bin]: no threshold in the bin costs less. Bin 0 has the lowest of
+    them, and the last place the limit that the column's edges set."""
     free_slots: Ints
     items: Array
     best_sides: Ints
@@ -150,7 +153,6 @@ class FineBins(NamedTuple):
 
     histogram: Ints
     """[class, bin]"""
-    ends: Ints
     mixed: Flags
     bounds: Floats
 

@@ -40,6 +40,7 @@ class Workspace:
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
         n_items, n_subset_labels = BATCH * parts, parts * min(n_rows, BATCH * (most_labels + 1))
         self.labels = np.empty(2 * n_subset_labels, np.int32)
+        histograms = np.empty((slots + threads, padded, n_classes + 1, stride), np.int64)
         self.job = Job(
             rules=np.zeros(1, RULES),
             progress=np.zeros(1, PROGRESS),
@@ -54,7 +55,8 @@ class Workspace:
             tallies=np.empty((max_nodes, n_classes + 1), np.int64),
             distribution=np.empty((max_nodes, n_classes)),
             waiting=np.empty(max_nodes + BATCH, np.int64),
-            histograms=np.empty((slots + threads, padded, n_classes + 1, stride), np.int64),
+            histograms=histograms,
+            flat_histograms=histograms.reshape(len(histograms), -1),
             bounds=np.empty((slots + threads, n_columns, 2, stride)),
             free_slots=np.empty(slots, np.int64),
             items=np.empty(n_items, ITEM),
@@ -72,7 +74,7 @@ def _scratch(thread: int, n_rows: int, n_columns: int, tally: int, most_labels: 
         classes=np.empty(tally + 32, np.uint32),
         columns=np.empty(n_columns + 16, np.int64),
         curves=np.empty((FIRST_CLASS + tally, bins)),
-        fine=FineBins(np.empty((tally, bins), np.int64), np.empty(bins, np.int64), np.ones(bins, np.bool_), np.empty(bins)),
+        fine=FineBins(np.empty((tally, bins), np.int64), np.ones(bins, np.bool_), np.empty(bins)),
         keys=np.empty((2, n_rows + 1), np.int64),
         counts=np.empty(1 << DIGIT_BITS, np.uint32),
         ordered=np.empty(n_rows + 1, np.uint32),
