@@ -9,10 +9,12 @@ from typing import Any, Literal, Self, TypeVar, dataclass_transform
 import attrs
 
 from ensemble.core.errors import InputError, suggestion
-from ensemble.core.parameters import check_declared, parameter, parameters_of
+from ensemble.core.parameters import check_declared, once_per_class, parameter, parameters_of
 
 Declared = TypeVar("Declared", bound=type)
 Learner = TypeVar("Learner")
+
+_PLAIN = (type(None), str, int, float, bool)
 
 
 def learned(*, init: Literal[False] = False) -> Any:
@@ -102,13 +104,19 @@ def seed_parameter() -> Any:
 
 def clone(learner: Learner) -> Learner:
     """Return an unfitted copy that shares nothing with `learner`."""
-    if isinstance(learner, list | tuple):
-        return type(learner)(map(clone, learner))
-    if hasattr(learner, "__sklearn_clone__"):
-        return learner.__sklearn_clone__()
-    if isinstance(learner, Estimator) and "__attrs_attrs__" in vars(type(learner)):
-        return type(learner)(**{name: clone(value) for name, value in learner.get_params(deep=False).items()})
-    return learner if learner is None or isinstance(learner, str | int | float) else copy.deepcopy(learner)
+    if isinstance(learner, Estimator) and declares_parameters(type(learner)):
+        given = {name: getattr(learner, name) for name in parameters_of(type(learner))}
+        return type(learner)(**{name: one if type(one) in _PLAIN else clone(one) for name, one in given.items()})
+    if type(learner) in (list, tuple):
+        return type(learner)(map(clone, learner))  # type: ignore[call-arg, call-overload]
+    return learner.__sklearn_clone__() if hasattr(learner, "__sklearn_clone__") else copy.deepcopy(learner)
+
+
+@once_per_class
+def declares_parameters(kind: type) -> bool:
+    """Whether a class's constructor is one that `configurable` made."""
+    maker = next(base for base in kind.__mro__ if "__init__" in vars(base))
+    return issubclass(kind, Estimator) and "__attrs_attrs__" in vars(maker)
 
 
 @functools.cache

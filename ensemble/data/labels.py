@@ -1,5 +1,6 @@
 """The class column of a data set."""
 
+import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -12,10 +13,6 @@ from ensemble.core.errors import InputError, quoted
 from ensemble.data.limits import MAX_CLASSES, check_limit
 
 UNKNOWN = -1
-
-
-class DataConversionWarning(UserWarning):
-    """Input had to be reshaped. scikit-learn's checks expect this name."""
 
 
 def _as_codes(codes: Any) -> Ints:
@@ -109,7 +106,8 @@ def _as_vector(y: Any) -> Array:
         labels = np.array(y, dtype=object)  # NumPy has turned a missing label into text.
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        category = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
+        warnings.warn(message, category, stacklevel=5)
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise InputError(f"y should be a 1d array with one label a row, but has the shape {labels.shape}.")

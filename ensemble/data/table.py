@@ -88,7 +88,7 @@ class Table(NDArrayOperatorsMixin):
             self._own[derive] = derive(self)
         return self._own[derive]
 
-    @property
+    @functools.cached_property
     def cells(self) -> Cells:
         """`values`, for a kernel."""
         return self.shared(Cells.of)

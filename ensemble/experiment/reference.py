@@ -5,11 +5,11 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ensemble.core.estimator import declares_parameters
 from ensemble.core.parameters import Parameter, parameters_of
 from ensemble.core.protocol import BaseClassifier
 from ensemble.experiment.config import NAME, SOURCE_KEYS
 from ensemble.experiment.settings import Design
-from ensemble.registry.specs import declares_parameters
 from ensemble.registry.types import BUILT_IN
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "object", type(None): "null"}

@@ -8,10 +8,11 @@ from typing import Any
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from ensemble.core.errors import InputError, quoted
+from ensemble.core.estimator import declares_parameters
 from ensemble.core.parameters import Parameter, parameters_of
 from ensemble.core.protocol import BaseClassifier
 from ensemble.experiment.document import MAX_NESTING, Document, described, node_of
-from ensemble.registry.specs import Spec, build, declares_parameters, with_defaults
+from ensemble.registry.specs import Spec, build, with_defaults
 from ensemble.registry.types import class_named
 from ensemble.registry.weka import looks_like_weka, weka_spec
 

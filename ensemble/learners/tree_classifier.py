@@ -9,7 +9,7 @@ from ensemble.core.estimator import configurable, learned
 from ensemble.data.table import Table
 from ensemble.learners.classifier import Classifier, Contributions, as_shares
 from ensemble.learners.trees.explain import add_contributions, importances_of, rules_of
-from ensemble.learners.trees.predictor import leaves_of, predictions_of
+from ensemble.learners.trees.predictor import leaves_of
 from ensemble.learners.trees.tree import Tree
 
 
@@ -23,7 +23,7 @@ class TreeClassifier(Classifier):
         return self.tree_.distribution.take(leaves_of(self.tree_, X), axis=0)
 
     def class_codes(self, X: Table) -> Ints:
-        return predictions_of(self.tree_, X)
+        return self.tree_.predictions.take(leaves_of(self.tree_, X))
 
     def describe(self) -> str:
         return "\n".join(rules_of(self.tree_, self.schema_, self.classes_))

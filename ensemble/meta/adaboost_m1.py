@@ -3,6 +3,8 @@
 import math
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ensemble.core.arrays import Floats
 from ensemble.core.estimator import configurable
 from ensemble.meta.booster import Booster, Verdict
@@ -26,8 +28,7 @@ class AdaBoostM1(Booster):
         return Verdict(math.log((1 - error) / error))
 
     def factors(self, ballots: Ballots, error: float, vote: float, has_rows: Floats) -> Floats:
-        right = ballots.votes
-        return right + (1 - right) * ((1 - error) / error)
+        return np.where(ballots.votes, 1.0, (1 - error) / error)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

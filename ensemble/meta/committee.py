@@ -37,11 +37,10 @@ class Voting:
     """The share of the training weight that each class is granted before a logarithm is taken."""
 
     def ballots(self, member: Any, X: Table, classes: Array) -> Ballots:
+        if is_tree(member):
+            return Ballots(leaves_of(member.tree_, X), member.tree_.predictions, self.leaf_votes(member.tree_))
         if self.kind == "hard":
             return Ballots(predicted_codes(member, X, classes), *_one_vote_each(len(classes)))
-        if is_tree(member):
-            tree = member.tree_
-            return Ballots(leaves_of(tree, X), tree.nodes["prediction"].astype(np.int32), self.leaf_votes(tree))
         probabilities = class_probabilities(member, X, classes)
         prediction = probabilities.argmax(axis=1).astype(np.int32)
         return Ballots(np.arange(len(X), dtype=np.int32), prediction, self._votes(probabilities, 1.0))
@@ -49,7 +48,7 @@ class Voting:
     def leaf_votes(self, tree: Tree) -> Floats:
         """[node, class]"""
         if self.kind == "hard":
-            return _one_vote_each(tree.distribution.shape[1])[1][tree.nodes["prediction"]]
+            return _one_vote_each(tree.distribution.shape[1])[1].take(tree.nodes["prediction"], axis=0)
         weight = tree.nodes["weight"]
         return self._votes(tree.distribution, weight[:, None] / weight[0])
 
@@ -80,6 +79,10 @@ class Committee:
     voting: Voting
     exponential: bool
     """Whether probabilities are the softmax of the scores, as in boosting, rather than their shares."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle leaves out the flat arrays, which would double it."""
+        return Committee, (self.members, self.weights, self.classes, self.voting, self.exponential)
 
     @functools.cached_property
     def trees(self) -> list[Tree] | None:
@@ -120,6 +123,6 @@ class Committee:
 
     @functools.cached_property
     def _forest(self) -> Forest:
-        trees, hard = self.trees or [], self.voting.kind == "hard"
-        votes = [np.ones((len(tree.nodes), 1)) if hard else self.voting.leaf_votes(tree) for tree in trees]
+        trees, lone = self.trees or [], self.voting.kind == "hard" and len(self.classes) > 2
+        votes = [np.ones((len(tree.nodes), 1)) if lone else self.voting.leaf_votes(tree) for tree in trees]
         return Forest.of(trees, [weight * vote for weight, vote in zip(self.weights, votes, strict=True)])

@@ -46,13 +46,15 @@ class Ensemble(Classifier):
     def committee_(self) -> Committee:
         """How all the members vote."""
         self._require_fitted()
-        if "_committee" not in vars(self):
-            self._committee = self.committee(len(self.estimators_))
         return self._committee
 
     def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
-        vars(self).pop("_committee", None)
-        return super().fit_checked(X, y, weight)
+        return super().fit_checked(X, y, weight).convene()
+
+    def convene(self) -> Self:
+        """Make `committee_` anew from `estimators_` and `estimator_weights_`."""
+        self._committee = self.committee(len(self.estimators_))
+        return self
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -128,7 +130,7 @@ class Ensemble(Classifier):
         shorter = copy.copy(self).set_params(n_estimators=n_estimators)
         shorter.estimators_ = self.estimators_[:n_estimators]
         shorter.estimator_weights_ = self.estimator_weights_[:n_estimators]
-        return shorter
+        return shorter.convene()
 
     def describe(self) -> str:
         parts = []
@@ -147,6 +149,3 @@ class Ensemble(Classifier):
         first = self.committee(1)  # A booster's lone member votes in its own way.
         for position, scores in enumerate(self.committee_.running_scores(X)):
             yield (self.committee_, scores) if position else (first, first.scores(X))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_committee"}

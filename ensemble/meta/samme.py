@@ -3,6 +3,8 @@
 import math
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ensemble.core.arrays import TIE, Floats
 from ensemble.core.estimator import configurable
 from ensemble.core.parameters import parameter
@@ -36,5 +38,4 @@ class SAMME(Booster):
 
     def factors(self, ballots: Ballots, error: float, vote: float, has_rows: Floats) -> Floats:
         # Shrinking the right rows comes to the same as growing the wrong ones, and cannot overflow.
-        right = ballots.votes
-        return right * math.exp(-min(vote, 500)) + (1 - right)
+        return np.where(ballots.votes, math.exp(-min(vote, 500)), 1.0)

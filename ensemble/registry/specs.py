@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ensemble.core.errors import InputError
-from ensemble.core.estimator import Estimator
+from ensemble.core.estimator import Estimator, declares_parameters
 from ensemble.core.parameters import parameters_of
 from ensemble.registry.types import class_named, name_of
 
@@ -36,12 +36,6 @@ def with_defaults(spec: Spec) -> Spec:
     kind = class_named(spec["type"])
     declared = parameters_of(kind).values() if declares_parameters(kind) else ()
     return Spec({"type": spec["type"]} | {one.name: one.default for one in declared if one.doc} | spec)
-
-
-def declares_parameters(kind: type) -> bool:
-    """Whether the constructor is the one that `configurable` made."""
-    maker = next(base for base in kind.__mro__ if "__init__" in vars(base))
-    return issubclass(kind, Estimator) and "__attrs_attrs__" in vars(maker)
 
 
 def spec_of(model: Any) -> Spec:

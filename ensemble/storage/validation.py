@@ -104,3 +104,4 @@ def _(model: Ensemble) -> None:
         require(len(model.history_) >= len(model.estimators_), "a booster lacks its history")
         require(model.voting_.kind != "log" or model.voting_.smoothing > 0, "a booster lacks its smoothing")
         model.trace_ = Trace()
+    model.convene()

@@ -15,7 +15,7 @@ _FEW_CLASSES = 4
 
 
 @inlined
-def plant(job: Job, sample: Sample, weight: Floats, total_weight: float) -> bool:
+def plant(job: Job, sample: Sample, weight: Floats) -> bool:
     """Make the root from the rows that have weight. Fails if a repeated row has two classes."""
     progress = job.progress[0]
     progress.n_nodes = progress.n_labels = progress.depth = progress.n_waiting = progress.n_batch = 0
@@ -24,9 +24,10 @@ def plant(job: Job, sample: Sample, weight: Floats, total_weight: float) -> bool
         job.free_slots[position] = len(job.histograms) - 1 - position
     if not _lay_out(sample, job.by_row, job.spread_weight):
         return False
-    per_weight = _mass_per_weight(total_weight)
-    progress.n_rows = _weigh_root(weight, per_weight, job.by_row, job.node_of, job.rows[0], job.tallies[0])
-    add_leaf(progress, job.nodes[0], job.growing[0], 0, progress.n_rows, 0, 1 / per_weight)
+    per_weight = _mass_per_weight(sample.total_weight)
+    size = _weigh_root(weight, per_weight, job.by_row, job.tags, job.rows[0], job.tallies[0])
+    add_leaf(progress, job.nodes[0], job.growing[0], 0, size, 0, 1 / per_weight)
+    job.growing[0].tag = progress.n_tags = 1
     return True
 
 
@@ -35,7 +36,10 @@ def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
     """Lay a view's classes and weights over the whole table."""
     y, copies, conflicts = by_row.y, by_row.copies, 0
     if len(sample.rows) == 0:
-        for row in range(len(y)):
+        differing = 0
+        for row in range(len(y)):  # Writing what is there already would take it out of the other cores' caches.
+            differing |= (y[row] ^ sample.y[row]) | (copies[row] ^ 1)
+        for row in range(len(y) if differing else 0):
             y[row], copies[row] = sample.y[row], 1
         return True
     for row in range(len(y)):
@@ -50,16 +54,16 @@ def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
 
 
 @step
-def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, node_of: Ints, rows: Ints, tally: Ints) -> int:
+def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, tags: Ints, rows: Ints, tally: Ints) -> int:
     y, mass, size, count = by_row.y, by_row.mass, 0, 0
     for row in range(len(weight)):
         present = weight[row] > 0
-        mass[row], node_of[row], rows[row] = _mass_of(weight[row], per_weight) * present, 0 if present else NONE, row
+        mass[row], tags[row], rows[row] = _mass_of(weight[row], per_weight) * present, present, row
         size, count = size + present, count + by_row.copies[row] * present
     tally[-1], listed = count, 0
     for row in range(len(weight) if size < len(weight) else 0):
         rows[np.uint32(listed)] = row
-        listed += node_of[row] == 0
+        listed += tags[row]
     few = len(tally) - 1 <= _FEW_CLASSES  # A pass for each of them runs in vector registers.
     for k in range(len(tally) - 1):
         total = 0
@@ -69,6 +73,18 @@ def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, node_of: Ints,
     for row in rows[: 0 if few else size]:
         tally[y[row]] += mass[row]
     return size
+
+
+@inlined
+def place_of(growing: Record) -> tuple[int, slice]:
+    """Where `Job.rows` has the node's rows."""
+    return growing.depth & 1, slice(growing.start, growing.end)
+
+
+@step
+def mark(marks: Ints, rows: Ints, value: int) -> None:
+    for position in range(len(rows)):
+        marks[rows[position]] = value
 
 
 @inlined
@@ -83,19 +99,18 @@ def _mass_of(weight: float, per_weight: float) -> int:
 
 
 @step
-def rescale(node: int, growing: Record, rows: Ints, node_of: Ints, weight: Floats, by_row: ByRow, tally: Ints) -> None:
+def rescale(growing: Record, rows: Ints, weight: Floats, by_row: ByRow, tally: Ints) -> None:
     """Give a light node, whose masses have few digits, a finer unit."""
     total = 0.0
     for row in rows:
-        total += weight[row] * (node_of[row] == node)
+        total += weight[row]
     per_weight = _mass_per_weight(total)
     growing.unit = 1 / per_weight
     for k in range(len(tally) - 1):
         tally[k] = 0
     for row in rows:
-        if node_of[row] == node:
-            by_row.mass[row] = _mass_of(weight[row], per_weight)
-            tally[by_row.y[row]] += by_row.mass[row]
+        by_row.mass[row] = _mass_of(weight[row], per_weight)
+        tally[by_row.y[row]] += by_row.mass[row]
 
 
 @step
@@ -104,7 +119,7 @@ def add_leaf(progress: Record, record: Record, growing: Record, start: int, end:
     record.column = record.labels_start = record.labels_end = record.label_mask = record.saw_missing = 0
     growing.start, growing.end, growing.depth, growing.unit = start, end, depth, unit
     growing.slot = growing.source = growing.heir = NONE
-    growing.good_enough = -np.inf
+    growing.good_enough, growing.tag = -np.inf, 0
     progress.n_nodes, progress.depth = progress.n_nodes + 1, max(progress.depth, depth)
 
 
@@ -119,9 +134,11 @@ def census(tally: Ints) -> tuple[int, int]:
 
 
 @inlined
-def harvest(index: Index, job: Job, cells: Cells) -> None:
+def harvest(index: Index, job: Job, cells: Cells, leaves: Ints) -> None:
     """Turn ranks into thresholds, and masses into weights and probabilities."""
     tallies = job.tallies
+    for row in range(len(leaves) if job.growing[0].end < len(leaves) else 0):
+        leaves[row] = NONE
     for node in range(job.progress[0].n_nodes):
         record, growing, mass = job.nodes[node], job.growing[node], census(tallies[node])[0]
         record.weight = mass * growing.unit
@@ -131,7 +148,9 @@ def harvest(index: Index, job: Job, cells: Cells) -> None:
         for k in range(len(tally) - 1):
             job.distribution[node, k] = tally[k] / mass
         record.prediction = first_best(job.distribution[node])
-        if record.left != node and record.threshold == np.inf and growing.high != MISSING:
+        if record.left == node:
+            mark(leaves, job.rows[place_of(growing)], node)
+        elif record.threshold == np.inf and growing.high != MISSING:
             order, values = index.ranking[record.column, ORDER], cells.flat[record.column * cells.column_step :]
             record.threshold = _between(values[order[growing.low] * cells.row_step], values[order[growing.high] * cells.row_step])
 

@@ -23,12 +23,12 @@ def sort_rows(rank: Ints, rows: Ints, low: int, high: int, keys: Ints, counts: I
 
 
 @step
-def pick_rows(candidates: Ints, node_of: Ints, node: int, ordered: Ints) -> int:
+def pick_rows(candidates: Ints, tags: Ints, tag: int, ordered: Ints) -> int:
     """As `sort_rows`, by picking the node's rows out of a stretch of the table's own order."""
     size = 0
     for position in range(len(candidates)):
         ordered[np.uint32(size)] = row = candidates[position]
-        size += node_of[row] == node
+        size += tags[row] == tag
     return size
 
 

@@ -20,7 +20,7 @@ _BETWEEN_PAUSES = 50_000_000
 
 
 @kernel
-def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample, total_weight: float, labels: Ints) -> None:
+def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample, labels: Ints) -> None:
     """Thread 0 leads, and returns when the tree is grown or growth pauses. The others return when they are idle."""
     progress, weight = job.progress[0], job.spread_weight if len(sample.rows) else sample.weight
     idle = effort = 0
@@ -38,12 +38,12 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
         elif scratch.thread:
             idle += 1
         elif all_finished(job.board):
-            if progress.phase == PLANT and not plant(job, sample, weight, total_weight):
+            if progress.phase == PLANT and not plant(job, sample, weight):
                 progress.phase = CONFLICT
                 return
             _conclude_phase(index, job, weight, labels)
             if progress.phase == SUM and progress.n_waiting == 0:
-                harvest(index, job, cells)
+                harvest(index, job, cells, sample.leaves)
                 progress.phase = GROWN
                 return
             if progress.phase == SUM and (effort > _BETWEEN_PAUSES or progress.n_labels + len(job.subsets) > len(labels)):
@@ -84,7 +84,8 @@ def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
         summed = job.growing[growing.source] if progress.phase == SUM else growing
         n_cells = (summed.end - summed.start + rules.mean_bins) * min(rules.n_columns, rules.max_features)
         shared = progress.phase != SEND and rules.threads > 1 and rules.max_features >= rules.n_columns
-        parts = max(1, min(n_blocks, PARTS_PER_THREAD * rules.threads, n_cells // _WORTH_SHARING)) if shared else 1
+        most_parts = rules.threads * (PARTS_PER_THREAD if progress.phase == SEARCH else 1)  # Only sums take even time.
+        parts = max(1, min(n_blocks, most_parts, n_cells // _WORTH_SHARING)) if shared else 1
         for part in range(parts):
             item = job.items[count + part]
             item.node, item.first_column = node, LANES * (n_blocks * part // parts)

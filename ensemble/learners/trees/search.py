@@ -13,18 +13,13 @@ from ensemble.data.index import LANES, MISSING, NUMERIC, ORDER, RANK, Index
 from ensemble.learners.trees.bounds import EDGE, bound_bins, lowest
 from ensemble.learners.trees.histogram import add_rows, clear, pays_to_bin, subtract, sum_column
 from ensemble.learners.trees.impurity import SLACK, cost_of, mass_of, offer
+from ensemble.learners.trees.nodes import place_of
 from ensemble.learners.trees.nominal import group_bins, group_rows, offer_groups
 from ensemble.learners.trees.numeric import move_bins, pick_rows, scan_rows, sort_rows
 from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, WHOLE, Job, Record, Scratch
 
 _NEARLY_PURE = 1e-5
 """A purer node splits only if that gains something. With all candidates tied, it would shed one row a level."""
-
-
-@inlined
-def place_of(growing: Record) -> tuple[int, slice]:
-    """Where `Job.rows` has the node's rows."""
-    return growing.depth & 1, slice(growing.start, growing.end)
 
 
 @inlined
@@ -201,7 +196,7 @@ def _open_bins(
 ) -> None:
     column, sides, ordered = search.at_column, scratch.sides, scratch.ordered
     rank, rows, n_bins = index.ranking[column, RANK], job.rows[place_of(job.growing[search.node])], index.n_bins[column]
-    mixed, moved = index.mixed[column], 1
+    mixed, tag, moved = index.mixed[column], job.growing[search.node].tag, 1
     for b in range(1, n_bins):
         if bounds[b] + search.fixed_cost > search.limit or b < moved:
             continue
@@ -213,8 +208,8 @@ def _open_bins(
         while moved < n_bins and mixed[moved] and bounds[moved] + search.fixed_cost <= search.limit:
             moved += 1
         low, high = index.bin_start[column, b], index.bin_start[column, moved]
-        if high < low + 2 * len(rows):
-            size = pick_rows(index.ranking[column, ORDER, low:high], job.node_of, search.node, ordered)
+        if tag and high < low + 2 * len(rows):
+            size = pick_rows(index.ranking[column, ORDER, low:high], job.tags, tag, ordered)
         else:
             size = sort_rows(rank, rows, low, high, scratch.keys, scratch.counts, ordered)
         scan_rows(search, ordered[:size], fineness, rank, job.by_row, scratch.fine, scratch.curves, sides, channels, best)

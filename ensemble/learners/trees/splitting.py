@@ -6,14 +6,14 @@ import numpy as np
 
 from ensemble.core.arrays import TIE, Floats, Ints
 from ensemble.core.compiled import inlined, step
-from ensemble.data.index import MISSING, NUMERIC, RANK, Index
+from ensemble.data.index import MAX_BINS, MISSING, NUMERIC, RANK, Index
 from ensemble.learners.trees.histogram import pays_to_bin
 from ensemble.learners.trees.impurity import left_is_heavier
-from ensemble.learners.trees.nodes import add_leaf, census, rescale
-from ensemble.learners.trees.search import place_of
+from ensemble.learners.trees.nodes import add_leaf, census, mark, place_of, rescale
 from ensemble.learners.trees.state import ABSENT, BATCH, LEFT, NONE, RIGHT, Job, Record, Scratch
 from ensemble.learners.trees.tree import MASK_BITS
 
+_MOST_TAGS = 255
 _LIGHT = 2.0**43
 """Below this mass for each √row, rounding could sway a node's costs by a tenth of a tie."""
 
@@ -62,19 +62,23 @@ def send_item(index: Index, job: Job, scratch: Scratch, node: int) -> None:
     for label in subset:
         sides[label] = LEFT
     sides[-1] = record.missing - record.left
-    middle = growing.start + _send(record, growing, rank, job.rows[place_of(growing)], sides, job.node_of, target, scratch.counts)
+    middle = growing.start + _send(record, growing, rank, job.rows[place_of(growing)], sides, target, scratch.counts)
     job.growing[record.left].end = job.growing[record.left + 1].start = middle
+    if sides[-1] == ABSENT:
+        any_missing = census(job.tallies[record.missing])[0] > 0
+        end = middle + _missing_last(rank, target[middle - growing.start :]) if any_missing else growing.end
+        job.growing[record.left + 1].end = job.growing[record.missing].start = end
     for label in subset:
         sides[label] = RIGHT
 
 
 @step
-def _send(record: Record, growing: Record, rank: Ints, rows: Ints, sides: Ints, node_of: Ints, target: Ints, room: Ints) -> int:
+def _send(record: Record, growing: Record, rank: Ints, rows: Ints, sides: Ints, target: Ints, room: Ints) -> int:
     """Fill `target` with the left rows from the front and the others from the back. Return how many went left.
 
     `growing.low` comes as any rank that parts the sides, and leaves as the highest on the left.
     """
-    left, front, cut = np.uint32(record.left), 0, np.uint32(growing.low)
+    front, cut = 0, np.uint32(growing.low)
     nearest_below, nearest_above, if_missing = np.uint32(0), np.uint32(MISSING - cut - 1), np.uint32(sides[-1])
     for start in range(0, len(rows), len(room)):
         tile = rows[start : start + len(room)]
@@ -88,19 +92,29 @@ def _send(record: Record, growing: Record, rank: Ints, rows: Ints, sides: Ints, 
                 beyond = np.uint32(room[at] - cut - np.uint32(1))  # Ranks up to the cut wrap round to the top.
                 nearest_below, nearest_above = max(nearest_below, beyond), min(nearest_above, beyond)
                 room[at] = if_missing if room[at] == MISSING else np.uint32(room[at] > cut)
-        front = _deal(tile, room, left, node_of, target, front, len(target) - 1 - start)
+        front = _deal(tile, room, target, front, len(target) - 1 - start)
     growing.low, growing.high = (nearest_below + cut + 1) & MISSING, nearest_above + cut + 1
     return front
 
 
 @step
-def _deal(rows: Ints, sides: Ints, left: int, node_of: Ints, target: Ints, front: int, gap: int) -> int:
+def _deal(rows: Ints, sides: Ints, target: Ints, front: int, gap: int) -> int:
     """Writing each row at both ends spares a branch."""
     for at in range(len(rows)):
-        row, side = rows[at], sides[at]
-        node_of[row], target[np.uint64(front)], target[np.uint64(front + gap - at)] = left + side, row, row
-        front += side == LEFT
+        target[np.uint64(front)] = target[np.uint64(front + gap - at)] = rows[at]
+        front += sides[at] == LEFT
     return front
+
+
+@step
+def _missing_last(rank: Ints, rows: Ints) -> int:
+    """Return how many rows have a value."""
+    known = 0
+    for at in range(len(rows)):
+        row = rows[at]
+        rows[at], rows[np.uint32(known)] = rows[np.uint32(known)], row
+        known += rank[row] != MISSING
+    return known
 
 
 @inlined
@@ -111,10 +125,12 @@ def queue_children(job: Job, node: int, weight: Floats) -> None:
     for child in range(left, max(left + 1, record.missing) + 1):
         (mass, classes), rows = census(job.tallies[child]), job.rows[place_of(job.growing[child])]
         if classes > 1 and mass < _LIGHT * math.sqrt(len(rows)):
-            rescale(child, job.growing[child], rows, job.node_of, weight, job.by_row, job.tallies[child])
+            rescale(job.growing[child], rows, weight, job.by_row, job.tallies[child])
             rescaled = True
     smaller = left + (2 * job.growing[left].end > growing.start + growing.end)
     larger = 2 * left + 1 - smaller
+    if growing.tag and may_split(job, larger):
+        _tag_children(job, growing.tag, smaller, larger)
     inherits = growing.slot != NONE and not rescaled and may_split(job, larger) and _pays_to_keep_bins(job, larger)
     if not inherits:
         _free_slot(job, growing.slot)
@@ -123,6 +139,15 @@ def queue_children(job: Job, node: int, weight: Floats) -> None:
             _inherit(job, growing.slot, smaller, larger)
         elif may_split(job, child):
             queue(job, child)
+
+
+@inlined
+def _tag_children(job: Job, tag: int, smaller: int, larger: int) -> None:
+    progress, own = job.progress[0], job.growing[smaller]
+    if progress.n_tags < _MOST_TAGS and (own.end - own.start) * MAX_BINS > len(job.tags):
+        own.tag = progress.n_tags = progress.n_tags + 1
+    mark(job.tags, job.rows[place_of(own)], own.tag)
+    job.growing[larger].tag = tag
 
 
 @inlined

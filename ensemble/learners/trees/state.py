@@ -46,7 +46,7 @@ PROGRESS = _record(
     n_nodes=int,
     n_labels=int,
     depth=int,
-    n_rows=int,
+    n_tags=int,
     n_free_slots=int,
     n_waiting=int,
     n_batch=int,
@@ -60,6 +60,7 @@ GROWING = _record(
     slot=int,  # Where its histogram is kept, or NONE.
     source=int,  # Whose rows the slot still needs: its own added, or its sibling's taken away. NONE once it is ready.
     heir=int,  # A sibling that has their parent's slot, from which this node's histogram is to be taken.
+    tag=int,  # What marks its rows in `Job.tags`, or 0. The larger child keeps its parent's, so few rows are marked anew.
     unit=float,  # The weight of one unit of mass.
     good_enough=float,  # Set for a second search, which takes the first candidate that costs no more.
     subset_start=int,  # Where `Job.subsets` has the labels of its test.
@@ -101,6 +102,9 @@ class Sample(NamedTuple):
     """Empty if they are the whole table."""
     y: Ints
     weight: Floats
+    total_weight: float
+    leaves: Ints
+    """Filled in last, for the whole table: each row's leaf, or NONE for one that is not in the training set."""
 
 
 class ByRow(NamedTuple):
@@ -121,8 +125,8 @@ class Job(NamedTuple):
     by_row: ByRow
     spread_weight: Floats
     """A view's weights, laid over the whole table."""
-    node_of: Ints
-    """The deepest node yet that holds each row; NONE for a row that is not in the training set."""
+    tags: Ints
+    """A byte for each row: the tag of the large node that holds it, or else 0."""
     rows: Ints
     """[depth % 2, position]: the training rows, grouped by node."""
     columns: Ints

@@ -37,6 +37,11 @@ class Tree(NamedTuple):
     def is_leaf(self) -> Flags:
         return self.nodes["left"] == np.arange(len(self.nodes))
 
+    @property
+    def predictions(self) -> Ints:
+        """Each node's most probable class."""
+        return self.nodes["prediction"].astype(np.int32)
+
     def children(self, node: int) -> range:
         left, missing = int(self.nodes["left"][node]), int(self.nodes["missing"][node])
         return range(0) if left == node else range(left, max(left + 2, missing + 1))

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from ensemble.core.arrays import Floats
+from ensemble.core.arrays import Floats, Ints
 from ensemble.core.radix import DIGIT_BITS
 from ensemble.core.team import new_board
 from ensemble.data.index import LANES, MAX_BINS, Index
@@ -24,8 +24,6 @@ class Workspace:
 
     def __init__(self, index: Index, n_classes: int, max_nodes: int, threads: int) -> None:
         self.shape = n_classes, max_nodes, threads
-        self.last_tree: Tree | None = None
-        """The tree whose leaves `job.node_of` holds."""
         self.helpers: dict[int, Future[None]] = {}
         n_columns, _, n_rows = index.ranking.shape
         most_labels = int(index.n_labels.max(initial=0))
@@ -45,9 +43,9 @@ class Workspace:
             rules=np.zeros(1, RULES),
             progress=np.zeros(1, PROGRESS),
             board=new_board(),
-            by_row=ByRow(np.zeros(n_rows, np.uint16), np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)),
+            by_row=ByRow(np.zeros(n_rows, np.uint16), np.empty(n_rows, np.int64), np.zeros(n_rows, np.uint32)),
             spread_weight=np.empty(n_rows),
-            node_of=np.empty(n_rows, np.int32),
+            tags=np.empty(n_rows, np.uint8),
             rows=np.empty((2, n_rows), np.uint32),
             columns=np.arange(n_columns),
             nodes=np.empty(max_nodes, NODE),
@@ -63,6 +61,7 @@ class Workspace:
             best_sides=np.empty((n_items, 2, n_classes + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
+        self.node_bytes, self.allows_all_columns = self.job.nodes.view(np.uint8), True
         self.scratches = [_scratch(thread, n_rows, n_columns, n_classes + 1, most_labels) for thread in range(threads)]
 
 
@@ -91,6 +90,8 @@ class Workspaces(threading.local):
 
     def __init__(self, values: Floats, schema: Schema) -> None:
         self.current: Workspace | None = None
+        self.last: tuple[Tree, Ints, bool] | None = None
+        """The last tree grown, the leaves of its training rows, and whether those are all of the table's."""
 
     def fitting(self, index: Index, n_classes: int, max_nodes: int, threads: int) -> Workspace:
         if self.current is None or self.current.shape != (n_classes, max_nodes, threads):
