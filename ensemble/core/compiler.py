@@ -5,6 +5,7 @@ import functools
 import inspect
 import logging
 import os
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,17 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 config: Any = numba.config
 log = logging.getLogger("ensemble")
 
+_SECONDS_UNNOTICED = 1.5
 _DRAWN_ON_EVERYWHERE = ("core/arrays.py", "core/linker.py", "core/radix.py", "core/team.py", "data/index.py")
 
 
 def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
     compiled: Any = numba.njit(**options)(function)
-    with contextlib.suppress(RuntimeError):  # Neither the install nor the home folder can be written.
+    try:
         compiled._cache = _FolderCache(function)
+    except RuntimeError:
+        _announce_no_cache()
     return compiled
 
 
@@ -40,10 +44,13 @@ class _FolderCache(FunctionCache):
         with self._guard_against_spurious_io_errors():
             loaded = self._load_overload(sig, target_context)
         if loaded is None:
-            _announce_compiling()
+            self._notice = threading.Timer(_SECONDS_UNNOTICED, _announce_compiling)
+            self._notice.daemon = True
+            self._notice.start()
         return loaded
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        self._notice.cancel()
         with contextlib.suppress(OSError):  # A full disk should cost the cache, not the fit.
             super().save_overload(sig, data)
 
@@ -59,6 +66,11 @@ def _stamp(folder: Path) -> tuple[float, ...]:
     package = Path(__file__).parents[1]
     sources = [*sorted(folder.glob("*.py")), *(package / name for name in _DRAWN_ON_EVERYWHERE)]
     return tuple(source.stat().st_mtime for source in sources)
+
+
+@functools.cache
+def _announce_no_cache() -> None:
+    log.warning("Compiling, as on every start: no folder for the cache can be written. Set NUMBA_CACHE_DIR to one.")
 
 
 @functools.cache

@@ -81,7 +81,7 @@ def spread_rows(work: Callable[[slice], Result], n_rows: int, cells_per_row: int
     if cells < 2 * WORTH_A_THREAD:
         return [work(slice(0, n_rows))]
     threads = threads_for(cells)
-    runs = threads * (1 + cells // 100_000_000)
+    runs = max(1 if threads == 1 else min(4 * threads, cells // (8 * WORTH_A_THREAD)), threads, cells // 50_000_000)
     return spread(lambda run: work(slice(n_rows * run // runs, n_rows * (run + 1) // runs)), runs, threads)
 
 

@@ -15,6 +15,9 @@ from ensemble.data.table import Table
 from ensemble.data.weights import as_weights
 
 
+_ROWS_IN_CACHE = 4096
+
+
 class Contributions(NamedTuple):
     """`base + by_column.sum(axis=1)` gives each row's score for each class."""
 
@@ -115,9 +118,17 @@ def most_probable(scores: Floats) -> Ints:
 
 
 def softmax(scores: Floats) -> Floats:
-    by_class = np.ascontiguousarray(scores.T)  # NumPy is slow along a short last axis.
-    odds = np.exp(by_class - by_class.max(axis=0))
-    return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
+    probabilities = np.empty(scores.shape)
+    for start in range(0, len(scores), _ROWS_IN_CACHE):
+        odds = scores[start : start + _ROWS_IN_CACHE].T.copy()  # NumPy is slow along a short last axis.
+        odds -= odds.max(axis=0)
+        np.exp(odds, out=odds)
+        odds /= odds.sum(axis=0)
+        if len(odds) == 2:
+            probabilities[start : start + _ROWS_IN_CACHE, 0], probabilities[start : start + _ROWS_IN_CACHE, 1] = odds
+        else:
+            probabilities[start : start + _ROWS_IN_CACHE] = odds.T
+    return probabilities
 
 
 def as_shares(amounts: Floats) -> Floats:

@@ -9,6 +9,7 @@ from ensemble.core.arrays import Floats
 from ensemble.core.estimator import configurable
 from ensemble.meta.booster import Booster, Verdict
 from ensemble.meta.committee import Ballots
+from ensemble.meta.history import StopReason
 
 _NEGLIGIBLE = 1e-6
 """Weka takes numbers this close for equal."""
@@ -18,7 +19,7 @@ _NEGLIGIBLE = 1e-6
 class AdaBoostM1(Booster):
     """Boosting with Weka's numbers. Each member must get more than half of the weight right."""
 
-    redraw_below: ClassVar[float] = _NEGLIGIBLE
+    redraw_on: ClassVar[StopReason] = "zero_error"
 
     def judge(self, error: float) -> Verdict:
         if error < _NEGLIGIBLE:

@@ -30,6 +30,9 @@ from ensemble.meta.stopping import RunningScores
 from ensemble.meta.weight_filter import heaviest
 
 
+_MOST_DRAWS = 10
+
+
 class Verdict(NamedTuple):
     """What becomes of a round's member. With no vote, it is discarded, unless it is the first."""
 
@@ -80,9 +83,8 @@ class Booster(Ensemble):
     trace_: Trace = learned()
 
     default_learner: ClassVar[BaseClassifier] = DecisionStump()
-    redraw_below: ClassVar[float] = 0.0
-    """When resampling, a member whose error is below this is trained again on a new sample."""
-    max_draws: ClassVar[int] = 10
+    redraw_on: ClassVar[StopReason] = "error_too_high"
+    """When resampling, a member that would stop boosting for this reason is trained again on a new sample."""
 
     def judge(self, error: float) -> Verdict:
         """Give a member its vote, or stop."""
@@ -142,7 +144,7 @@ class Booster(Ensemble):
         for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):
             member = train(self._learner, data.X.take(sample), data.y.take(sample), None, seed)
             attempt = self._assess(member, data, weight, rows, draws)
-            if attempt.error >= self.redraw_below or draws == self.max_draws:
+            if self.judge(attempt.error).stop != self.redraw_on or draws == _MOST_DRAWS:
                 break
         return attempt
 

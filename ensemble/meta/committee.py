@@ -12,7 +12,8 @@ from ensemble.core.errors import InputError
 from ensemble.data.table import Table
 from ensemble.learners.classifier import Contributions, softmax
 from ensemble.learners.trees.explain import add_contributions
-from ensemble.learners.trees.predictor import Forest, leaves_of
+from ensemble.learners.trees.forest import Forest
+from ensemble.learners.trees.predictor import leaves_of
 from ensemble.learners.trees.tree import Tree
 from ensemble.meta.members import class_probabilities, is_tree, predicted_codes
 
@@ -103,7 +104,7 @@ class Committee:
             yield scores
 
     def probabilities(self, scores: Floats) -> Floats:
-        return softmax(scores) if self.exponential else scores / (scores @ np.ones(scores.shape[1]))[:, None]
+        return softmax(scores) if self.exponential else scores / np.einsum("rk->r", scores)[:, None]
 
     def contributions(self, X: Table) -> Contributions:
         if self.trees is None:
@@ -125,4 +126,4 @@ class Committee:
     def _forest(self) -> Forest:
         trees, lone = self.trees or [], self.voting.kind == "hard" and len(self.classes) > 2
         votes = [np.ones((len(tree.nodes), 1)) if lone else self.voting.leaf_votes(tree) for tree in trees]
-        return Forest.of(trees, [weight * vote for weight, vote in zip(self.weights, votes, strict=True)])
+        return Forest(trees, [weight * vote for weight, vote in zip(self.weights, votes, strict=True)])

@@ -71,14 +71,15 @@ def real():
 
 
 def paths():
-    heading("The other paths, as a multiple of plain reweighting's time", "Data", "Depth", "Resampling (at most 3×)", "Threshold 90 (at most 1.1×)", "Rows that it keeps")
+    heading("The other paths, as a multiple of plain reweighting's time", "Data", "Depth", "Rounds", "Resampling (at most 3×)", "Threshold 90 (at most 1.1×)", "Rows that it keeps")
     for work, depth in ((generated(2000), 1), (generated(20_000), 3), (generated(200_000), 1), (reference("spambase"), 3), (reference("letter"), 10)):
         if work is not None:
-            fit = partial(peers.ours, work, depth, 1)
+            trial = SAMME(peers.learner(depth), n_estimators=peers.ROUNDS, weight_threshold=90).fit(work.X, work.y)
+            fit = partial(peers.ours, work, depth, 1, rounds=len(trial.estimators_))  # Filtering can end boosting early.
             timed = in_turn({"plain": fit, "resampled": partial(fit, resample=True), "filtered": partial(fit, weight_threshold=90)})
             kept = np.mean([record.rows for record in timed["filtered"].result.history_]) / len(work.y)
             resampled, filtered = (timed[name].seconds / timed["plain"].seconds for name in ("resampled", "filtered"))
-            row(work.title, depth, ratio(resampled, most=3), ratio(filtered, most=1.1), f"{kept:.0%}")
+            row(work.title, depth, len(trial.estimators_), ratio(resampled, most=3), ratio(filtered, most=1.1), f"{kept:.0%}")
 
 
 def others():

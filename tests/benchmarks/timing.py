@@ -20,6 +20,7 @@ def in_turn(sides, least=3, most=15):
             spent = sum(times[name])
             if spent > SECONDS_FOR_EACH_SIDE * (1 if turn > least else 4):
                 continue
+            time.sleep(0.03)  # The last side's threads spin for a while after it returns.
             started = time.perf_counter()
             results[name] = side()
             times[name].append(time.perf_counter() - started)
