@@ -11,7 +11,9 @@ import typer
 from ensemble.cli.arguments import Data, check_output, with_reading_options
 from ensemble.cli.console import progress_bar, say, tell, tell_notes, width
 from ensemble.core.errors import InputError
+from ensemble.core.estimator import declares_parameters
 from ensemble.core.files import write_text
+from ensemble.core.parameters import parameters_of
 from ensemble.core.text import aligned, counted
 from ensemble.data.options import ReadOptions
 from ensemble.data.profile import identifier_notes, profile_of, unseen_note
@@ -19,7 +21,7 @@ from ensemble.data.readers import load
 from ensemble.data.samples import SAMPLES
 from ensemble.experiment.config import read_config
 from ensemble.experiment.material import Material
-from ensemble.experiment.reference import json_schema, parameter_rows, parameters_in_order, reference_page, summary_of
+from ensemble.experiment.reference import json_schema, parameter_rows, reference_page, summary_of
 from ensemble.experiment.results import Results
 from ensemble.experiment.runner import load_materials, run_experiment
 from ensemble.experiment.starter import SCHEMA_FILE, starter_config
@@ -109,7 +111,9 @@ def list_types(
         print(reference_page(), end="")
     elif name is not None:
         say(summary_of(kind := class_named(name)))
-        for key, default, accepted, meaning in parameter_rows(parameters_in_order(kind)):
+        for key, default, accepted, meaning in parameter_rows(
+            parameters_of(kind).values() if declares_parameters(kind) else ()
+        ):
             say(
                 f"\n{key} = {default}\n"
                 + textwrap.indent(textwrap.fill(f"{meaning} Takes {accepted}.", width() - 4), "    ")

@@ -1,4 +1,4 @@
-"""Names for array types, and the tie rule."""
+"""Names for array types."""
 
 from typing import Any
 
@@ -11,6 +11,3 @@ Ints = NDArray[Any]
 Int = Any
 """In a kernel: a Python integer or one of NumPy's."""
 Flags = NDArray[np.bool_]
-
-TIE = 1e-12
-"""Of candidates this close to the best, the first wins."""

@@ -17,7 +17,7 @@ config: Any = numba.config
 log = logging.getLogger("ensemble")
 
 _SECONDS_UNNOTICED = 1.5
-_DRAWN_ON_EVERYWHERE = ("core/arrays.py", "core/linker.py", "core/radix.py", "core/team.py", "data/index.py")
+_DRAWN_ON_EVERYWHERE = ("core/linker.py", "core/radix.py", "core/team.py", "core/ties.py", "data/index.py")
 
 
 def dispatcher(function: Callable[..., Any], **options: Any) -> Any:

@@ -16,6 +16,7 @@ from ensemble.core.protocol import BaseClassifier
 
 Function = typing.TypeVar("Function", bound=Callable[..., Any])
 
+_PLACES = {"estimator": -3, "n_estimators": -2, "learning_rate": -1, "random_state": 1, "n_jobs": 2}
 _NOUNS = {
     bool: "true or false",
     int: "a whole number",
@@ -107,11 +108,11 @@ def once_per_class(function: Function) -> Function:
 
 @once_per_class
 def parameters_of(declaring: type) -> dict[str, Parameter]:
-    """The parameters of an attrs class, by name."""
+    """The parameters of an attrs class, by name. Those that say most about a model come first."""
     hints = typing.get_type_hints(declaring)
     return {
         field.name: Parameter(field.name, _alternatives(hints.get(field.name, Any)), field.default, **_notes(field))
-        for field in attrs.fields(declaring)
+        for field in sorted(attrs.fields(declaring), key=lambda field: _PLACES.get(field.name, 0))
         if field.init
     }
 

@@ -66,7 +66,9 @@ def build_index(values: Floats, schema: Schema) -> Index:
         if not settled:
             order[:] = np.argsort(own, kind="stable")
             ascending[:] = own[order]
-        _rank_numbers(index, column, order, ascending[:present], ideal_ends, rooms.keys[1].view(np.uint8), bytes_of_bins)
+        _rank_numbers(
+            index, column, order, ascending[:present], ideal_ends, rooms.keys[1].view(np.uint8), bytes_of_bins
+        )
 
     spread(index_column, n_columns, threads_for(values.size) if n_rows > 5000 else 1)
     return index

@@ -65,5 +65,5 @@ def hold_out(y: Labels, share: float, seed: int | None) -> Split:
     its_turn = np.diff(np.floor(np.arange(len(rows) + 1) * share + 0.5)) > 0
     follows_its_class = np.diff(y.codes[rows[by_class]], prepend=-2) == 0
     held = np.empty(len(rows), dtype=bool)
-    held[by_class] = its_turn & follows_its_class
+    held[by_class] = (its_turn | np.roll(its_turn & ~follows_its_class, 1)) & follows_its_class
     return Split(rows[~held], rows[held])

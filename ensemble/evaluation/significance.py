@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats
+from ensemble.core.arrays import Floats
+from ensemble.core.ties import TIE
 
 
 class Friedman(NamedTuple):

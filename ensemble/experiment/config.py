@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -109,7 +110,9 @@ def _find(pattern: str, folder: Path) -> list[str]:
         if (name := pattern.removeprefix("sample:")) not in SAMPLES:
             raise InputError(f"There is no sample {quoted(name)}. {suggestion(name, SAMPLES)}")
         return [pattern]
-    pattern = os.path.expanduser(pattern)
+    pattern = os.path.expanduser(os.path.expandvars(pattern))
+    if unset := re.match(r"\$\{?(\w+)", pattern):
+        raise InputError(f"The environment variable {unset[1]} is not set. Set it to the folder that has the data.")
     matches = (
         [pattern] if os.path.isfile(folder / pattern) else sorted(glob.glob(pattern, root_dir=folder, recursive=True))
     )

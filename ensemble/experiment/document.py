@@ -62,7 +62,7 @@ class Document:
                 for other in value.value if isinstance(value, SequenceNode) else [value]:
                     merged = self.entries(other, what, keys) | merged
             elif key.value in own:
-                self.complain(key, f"{quoted(key.value)} is given twice in {what}. Remove one.")
+                self.complain(key, f"{quoted(key.value)} is given twice. Remove one.")
             elif keys is not None and key.value not in keys:
                 self.complain(key, f"{what} has no key {quoted(key.value)}. {suggestion(key.value, keys)}")
             else:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ensemble.core.estimator import declares_parameters
 from ensemble.core.parameters import Parameter, parameters_of
 from ensemble.core.protocol import BaseClassifier
 from ensemble.experiment.config import NAME, SOURCE_KEYS
@@ -24,13 +23,6 @@ def summary_of(kind: type) -> str:
 def parameter_rows(declared: Iterable[Parameter]) -> list[list[str]]:
     """Each parameter's name, default, accepted values and meaning."""
     return [[one.name, json.dumps(one.default).replace('"', ""), one.expected, one.doc] for one in declared if one.doc]
-
-
-def parameters_in_order(kind: type) -> list[Parameter]:
-    """Those that shape the model first, and the seed and the threads last."""
-    declared = parameters_of(kind).values() if declares_parameters(kind) else []
-    order = {"estimator": -3, "n_estimators": -2, "learning_rate": -1, "random_state": 1, "n_jobs": 2}
-    return sorted(declared, key=lambda one: order.get(one.name, 0))
 
 
 def json_schema() -> dict[str, Any]:
@@ -105,7 +97,7 @@ def reference_page() -> str:
         section("## `evaluation`", "Every model gets the same folds.", parameters_of(Design).values()),
         "## `models`\n\nEach has a `type` or a `weka` string, and may have a `grid`. Other keys are its parameters.",
         *(
-            section(f"### `{name}`", f"`{kind.__name__}`. {summary_of(kind)}", parameters_in_order(kind))
+            section(f"### `{name}`", f"`{kind.__name__}`. {summary_of(kind)}", parameters_of(kind).values())
             for name, kind in BUILT_IN.items()
         ),
     ]

@@ -25,7 +25,7 @@ MeasureName: Any = Literal[tuple(MEASURES)]
 class Source:
     """A data set's entry. It also takes the reading options."""
 
-    path: str = parameter("", "A file, relative to the config; a glob; or sample:NAME.")
+    path: str = parameter("", "A file, relative to the config; a glob; or sample:NAME. It may start with $VARIABLE.")
     name: str | None = parameter(None, "What results call it; by default, the file's name.")
     test: str | None = parameter(None, "A file to test on, in place of cross-validation.")
     options: ReadOptions = attrs.field(factory=ReadOptions, kw_only=True)

@@ -4,16 +4,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Array, Floats, Ints
+from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.compiled import kernel
 from ensemble.core.estimator import Estimator, configurable, learned
 from ensemble.core.threads import thread_limit
+from ensemble.core.ties import first_best
 from ensemble.data.convert import as_table
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
 from ensemble.data.weights import as_weights
-
 
 _ROWS_IN_CACHE = 4096
 
@@ -112,9 +113,15 @@ class Classifier(Estimator):
 
 def most_probable(scores: Floats) -> Ints:
     """The first class in each row that ties with the best."""
-    if scores.shape[1] == 2:
-        return (scores[:, 1] - scores[:, 0] > TIE).astype(np.int32)
-    return (scores >= scores.max(axis=1, keepdims=True) - TIE).argmax(axis=1).astype(np.int32)
+    codes = np.empty(len(scores), np.int32)
+    _find_most_probable(np.require(scores, np.float64, ["C", "W"]), codes)
+    return codes
+
+
+@kernel
+def _find_most_probable(scores: Floats, codes: Ints) -> None:
+    for row in range(len(scores)):
+        codes[row] = first_best(scores[row])
 
 
 def softmax(scores: Floats) -> Floats:

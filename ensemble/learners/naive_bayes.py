@@ -11,12 +11,14 @@ from ensemble.core.threads import spread, spread_rows, threads_for
 from ensemble.data.labels import Labels
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
-from ensemble.learners.bayes.factors import MEMO, Factors, add_log_factors, sum_columns
+from ensemble.learners.bayes.factors import Factors, add_log_factors, sum_columns
 from ensemble.learners.bayes.rounding import Rounding, rounding_of
-from ensemble.learners.classifier import Classifier, Contributions, softmax
+from ensemble.learners.classifier import Classifier, Contributions, most_probable, softmax
 
 _LEAST_DEVIATION = 1 / 6
 """In steps: three deviations either way then span one step."""
+_ROWS_IN_CACHE = 8192
+_REMEMBERED = 512
 _LABELS_SHOWN = 20
 
 
@@ -47,25 +49,33 @@ class NaiveBayes(Classifier):
         self.factors_ = Factors(*_normals(moments), log_precision, exponent, label_start, log_share)
 
     def probabilities(self, X: Table) -> Floats:
-        return softmax((self._log_likelihood(X, 0, X.shape[1]) + np.log(self.class_prior_)[:, None]).T)
+        return softmax(self._log_joint(X))
+
+    def class_codes(self, X: Table) -> Ints:
+        return most_probable(self._log_joint(X))
 
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's log-probabilities, relative to the mean over the classes."""
         table = self.conform(X)
         by_column = np.empty((*table.shape, len(self.classes_)))
         for column in range(table.shape[1]):
-            scores = self._log_likelihood(table, column, column + 1)
-            by_column[:, column] = (scores - scores.mean(axis=0)).T
+            scores = self._add_log_factors(table, column, column + 1, np.zeros((len(table), len(self.classes_))))
+            by_column[:, column] = scores - scores.mean(axis=1, keepdims=True)
         return Contributions(np.log(self.class_prior_), by_column)
 
-    def _log_likelihood(self, X: Table, first: int, end: int) -> Floats:
-        """[class, row], from the columns between `first` and `end`."""
-        steps, scores = self.rounding_.steps(X), np.zeros((len(self.classes_), len(X)))
+    def _log_joint(self, X: Table) -> Floats:
+        return self._add_log_factors(X, 0, X.shape[1], np.tile(np.log(self.class_prior_), (len(X), 1)))
+
+    def _add_log_factors(self, X: Table, first: int, end: int, scores: Floats) -> Floats:
+        steps, n_classes = self.rounding_.steps(X), len(self.classes_)
 
         def add(run: slice) -> None:
-            add_log_factors(self.factors_, steps, first, end, run.start, run.stop, np.empty((2, MEMO)), scores)
+            memo = np.empty((min(_REMEMBERED, 1 << len(X).bit_length()), n_classes + 1))
+            for start in range(run.start, run.stop, _ROWS_IN_CACHE):
+                part = scores[start : min(start + _ROWS_IN_CACHE, run.stop)]
+                add_log_factors(self.factors_, steps, first, end, start, memo, np.zeros((n_classes, len(part))), part)
 
-        spread_rows(add, len(X), (end - first) * len(scores) // 2)
+        spread_rows(add, len(X), (end - first) * n_classes // 2)
         return scores
 
     def describe(self) -> str:

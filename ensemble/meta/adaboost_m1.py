@@ -1,7 +1,7 @@
 """AdaBoost.M1 (Freund and Schapire, 1996), with Weka's stopping and redrawing rules."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -30,8 +30,3 @@ class AdaBoostM1(Booster):
 
     def factors(self, ballots: Ballots, error: float, vote: float, has_rows: Floats) -> Floats:
         return np.where(ballots.votes, 1.0, (1 - error) / error)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = self.estimator is None  # Stumps often stall on more than two classes.
-        return tags

@@ -29,7 +29,6 @@ from ensemble.meta.reweighting import reweight, weigh_mistakes
 from ensemble.meta.stopping import RunningScores
 from ensemble.meta.weight_filter import heaviest
 
-
 _MOST_DRAWS = 10
 
 
@@ -120,7 +119,7 @@ class Booster(Ensemble):
                 attempt = self._attempt(data, weight, seed, sampler if resamples else None)
                 vote, stop = self.judge(attempt.error)
             kept = vote is not None or done == 0
-            self.history_.append(Round(done + 1, attempt.error, vote or 0.0, kept, attempt.rows, attempt.draws))
+            self.history_.append(Round(done + 1, attempt.error, float(vote or 0), kept, attempt.rows, attempt.draws))
             if kept:
                 self.estimators_.append(attempt.member)
                 self.sampler_state_ = int(sampler.state[0])
@@ -246,6 +245,12 @@ class Booster(Ensemble):
 
     def _parts(self) -> dict[str, Any]:
         return {"estimator": self.estimator}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # A hard vote gives a leaf to a class however light its rows are, which scikit-learn's check scores as poor.
+        tags.classifier_tags.poor_score = self.voting(np.ones(1)).kind == "hard"
+        return tags
 
 
 def _samples(weight: Floats, size: int, random: JavaRandom) -> Iterator[Any]:

@@ -1,9 +1,12 @@
 """The model that is used when none is named."""
 
 from ensemble.core.estimator import configurable
+from ensemble.meta.ensemble import size_parameter
 from ensemble.meta.forest import RandomForest
 
 
 @configurable
 class DefaultModel(RandomForest):
-    """An all-round model that needs no tuning."""
+    """An all-round model that needs no tuning: a random forest of 300 trees."""
+
+    n_estimators: int = size_parameter(300, "The number of trees.", positional=True)

@@ -4,8 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Array, Floats
+from ensemble.core.arrays import Array, Floats
 from ensemble.core.text import aligned
+from ensemble.core.ties import TIE
 
 StopReason = Literal["n_estimators", "error_too_high", "zero_error", "zero_training_error", "no_improvement"]
 

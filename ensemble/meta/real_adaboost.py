@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats
+from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
 from ensemble.core.estimator import configurable
+from ensemble.core.ties import TIE
 from ensemble.meta.booster import Booster, Verdict, rounds_parameter
 from ensemble.meta.committee import Ballots, Voting
 from ensemble.meta.samme import rate_parameter

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats
+from ensemble.core.arrays import Floats
 from ensemble.core.estimator import configurable
 from ensemble.core.parameters import parameter
 from ensemble.core.protocol import BaseClassifier
+from ensemble.core.ties import TIE
 from ensemble.learners.stump import DecisionStump
 from ensemble.meta.booster import Booster, Verdict, rounds_parameter
 from ensemble.meta.committee import Ballots

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats, Ints
+from ensemble.core.arrays import Floats, Ints
+from ensemble.core.ties import TIE
 from ensemble.data.dataset import Dataset
 from ensemble.learners.classifier import most_probable, softmax
 from ensemble.meta.committee import Ballots

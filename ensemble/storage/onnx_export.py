@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats
+from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, import_extra
+from ensemble.core.ties import TIE
 from ensemble.core.version import __version__
 from ensemble.learners.grid_stump import GridStump
 from ensemble.learners.trees.tree import Tree

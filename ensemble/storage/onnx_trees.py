@@ -50,6 +50,9 @@ class TreeAttributes:
             else:
                 passed, failed, *third = (child or self._leaf(0, 0.0) for child in children)
                 labels = tree.left_labels(node).tolist() if threshold != threshold else None
+                if labels and records[left + 1][1] == column and np.isnan(records[left + 1][0]):
+                    # onnxruntime would merge two tests of labels in a row, even if they lead to different classes.
+                    failed = self._test(column, np.inf, None, failed, self._leaf(0, 0.0), True)
                 branches[node] = test = self._test(column, threshold, labels, passed, failed, missing == left)
                 if third:  # Only a missing value fails this test.
                     branches[node] = self._test(column, np.inf, None, test, third[0], False)

@@ -27,7 +27,14 @@ def run_afresh(config, *options, **environment):
     with tempfile.TemporaryDirectory() as folder:
         if isinstance(config, dict):
             Path(folder, "c.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-        ensemble("run", Path(folder, "c.yaml") if isinstance(config, dict) else config, "--out", folder, *options, **environment)
+        ensemble(
+            "run",
+            Path(folder, "c.yaml") if isinstance(config, dict) else config,
+            "--out",
+            folder,
+            *options,
+            **environment,
+        )
         return list(csv.DictReader(Path(folder, "results.csv").read_text().splitlines()))
 
 
@@ -58,20 +65,37 @@ def weka():
     wrapper, data = importlib.util.find_spec("weka"), SHARED / "uci/spambase.arff"
     if not (wrapper and shutil.which("java") and data.exists()):
         return
-    heading("100 stumps, 10 folds, spambase, the whole process", "Ours", "Weka", "Weka ÷ ours", "Target", "Accuracy: ours / Weka")
+    heading(
+        "100 stumps, 10 folds, spambase, the whole process",
+        "Ours",
+        "Weka",
+        "Weka ÷ ours",
+        "Target",
+        "Accuracy: ours / Weka",
+    )
     jars = os.pathsep.join(map(str, Path(wrapper.origin).parent.rglob("*.jar")))
     scheme = ["weka.classifiers.meta.AdaBoostM1", "-t", str(data), "-I", "100"]
     ours, theirs = in_turn(
         {
-            "ours": partial(run_afresh, {"datasets": [str(data)], "models": {"m": {"weka": "AdaBoostM1 -I 100"}}}, "--no-report"),
-            "weka": partial(subprocess.check_output, ["java", "-cp", jars, *scheme], text=True, stderr=subprocess.DEVNULL),
+            "ours": partial(
+                run_afresh, {"datasets": [str(data)], "models": {"m": {"weka": "AdaBoostM1 -I 100"}}}, "--no-report"
+            ),
+            "weka": partial(
+                subprocess.check_output, ["java", "-cp", jars, *scheme], text=True, stderr=subprocess.DEVNULL
+            ),
         }
     ).values()
     assert {fold["rounds"] for fold in ours.result} == {"100"}
     assert "Number of performed Iterations: 100" in theirs.result
     our_accuracy = 100 * sum(float(fold["accuracy"]) for fold in ours.result) / 10
     their_accuracy = float(theirs.result.rpartition("\nCorrectly Classified Instances")[2].split()[1])
-    row(duration(ours.seconds), duration(theirs.seconds), ratio(theirs.seconds / ours.seconds, 10), "10×", f"{our_accuracy:.1f} / {their_accuracy:.1f}")
+    row(
+        duration(ours.seconds),
+        duration(theirs.seconds),
+        ratio(theirs.seconds / ours.seconds, 10),
+        "10×",
+        f"{our_accuracy:.1f} / {their_accuracy:.1f}",
+    )
 
 
 def experiment():
@@ -81,8 +105,14 @@ def experiment():
     boosted = {"type": "adaboost_m1", "n_estimators": 100}
     models = {"stump": "stump", "bayes": "naive_bayes", "stumps": boosted, "trees": boosted | {"estimator": "tree"}}
     config = {"datasets": paths, "models": models, "evaluation": {"repeats": 10}}
-    one, two = in_turn({jobs: partial(run_afresh, config, "--no-report", "--jobs", jobs) for jobs in (1, 2)}, most=0).values()
+    one, two = in_turn(
+        {jobs: partial(run_afresh, config, "--no-report", "--jobs", jobs) for jobs in (1, 2)}, most=0
+    ).values()
     fitting = sum(float(fold["fit_time"]) + float(fold["predict_time"]) for fold in one.result)
     row(f"{len(two.result):,} folds on two cores", within(two.seconds, 60), "60 s")
     row("One process ÷ two", ratio(one.seconds / two.seconds, 1.6), "1.6×")
-    row("All time but fitting and predicting, for each fold", within((one.seconds - fitting) / len(one.result), 0.005), "5 ms")
+    row(
+        "All time but fitting and predicting, for each fold",
+        within((one.seconds - fitting) / len(one.result), 0.005),
+        "5 ms",
+    )

@@ -11,7 +11,16 @@ from tests.benchmarks import peers
 from tests.benchmarks.timing import duration, heading, in_turn, ratio, row
 from tests.benchmarks.workloads import generated, reference
 
-COLUMNS = ("Data", "Depth", "Ours", "GBDT ÷ ours", "Ours, 2 threads", "GBDT ÷ ours, 2 threads", "scikit-learn ÷ ours", "Accuracy: ours / LightGBM / XGBoost")
+COLUMNS = (
+    "Data",
+    "Depth",
+    "Ours",
+    "GBDT ÷ ours",
+    "Ours, 2 threads",
+    "GBDT ÷ ours, 2 threads",
+    "scikit-learn ÷ ours",
+    "Accuracy: ours / LightGBM / XGBoost",
+)
 
 
 def against_gbdt(work, depth, least, least_sklearn=None, booster=SAMME):
@@ -66,29 +75,74 @@ def classes():
 
 def real():
     heading("Real AdaBoost (target: 1.5× GBDT)", *COLUMNS)
-    for work, depth in ((generated(20_000), 1), (generated(20_000), 6), (generated(200_000), 3), (reference("adult"), 3)):
+    for work, depth in (
+        (generated(20_000), 1),
+        (generated(20_000), 6),
+        (generated(200_000), 3),
+        (reference("adult"), 3),
+    ):
         against_gbdt(work, depth, 1.5, booster=RealAdaBoost)
 
 
 def paths():
-    heading("The other paths, as a multiple of plain reweighting's time", "Data", "Depth", "Rounds", "Resampling (at most 3×)", "Threshold 90 (at most 1.1×)", "Rows that it keeps")
-    for work, depth in ((generated(2000), 1), (generated(20_000), 3), (generated(200_000), 1), (reference("spambase"), 3), (reference("letter"), 10)):
+    heading(
+        "The other paths, as a multiple of plain reweighting's time",
+        "Data",
+        "Depth",
+        "Rounds",
+        "Resampling (at most 3×)",
+        "Threshold 90 (at most 1.1×)",
+        "Rows that it keeps",
+    )
+    for work, depth in (
+        (generated(2000), 1),
+        (generated(20_000), 3),
+        (generated(200_000), 1),
+        (reference("spambase"), 3),
+        (reference("letter"), 10),
+    ):
         if work is not None:
             trial = SAMME(peers.learner(depth), n_estimators=peers.ROUNDS, weight_threshold=90).fit(work.X, work.y)
-            fit = partial(peers.ours, work, depth, 1, rounds=len(trial.estimators_))  # Filtering can end boosting early.
-            timed = in_turn({"plain": fit, "resampled": partial(fit, resample=True), "filtered": partial(fit, weight_threshold=90)})
+            fit = partial(
+                peers.ours, work, depth, 1, rounds=len(trial.estimators_)
+            )  # Filtering can end boosting early.
+            timed = in_turn(
+                {"plain": fit, "resampled": partial(fit, resample=True), "filtered": partial(fit, weight_threshold=90)}
+            )
             kept = np.mean([record.rows for record in timed["filtered"].result.history_]) / len(work.y)
             resampled, filtered = (timed[name].seconds / timed["plain"].seconds for name in ("resampled", "filtered"))
-            row(work.title, depth, len(trial.estimators_), ratio(resampled, most=3), ratio(filtered, most=1.1), f"{kept:.0%}")
+            row(
+                work.title,
+                depth,
+                len(trial.estimators_),
+                ratio(resampled, most=3),
+                ratio(filtered, most=1.1),
+                f"{kept:.0%}",
+            )
 
 
 def others():
-    heading("Against other libraries' same models", "Work", "Data", "Ours", "Theirs ÷ ours", "Target", "Accuracy: ours / theirs")
+    heading(
+        "Against other libraries' same models",
+        "Work",
+        "Data",
+        "Ours",
+        "Theirs ÷ ours",
+        "Target",
+        "Accuracy: ours / theirs",
+    )
 
     def compare(title, work, least, our_fit, their_fit, their_accuracy=peers.accuracy):
         ours, theirs = in_turn({"ours": our_fit, "theirs": their_fit}).values()
         accuracies = f"{peers.accuracy(ours.result, work)} / {their_accuracy(theirs.result, work)}"
-        row(title, work.title, duration(ours.seconds), ratio(theirs.seconds / ours.seconds, least), f"{least}×", accuracies)
+        row(
+            title,
+            work.title,
+            duration(ours.seconds),
+            ratio(theirs.seconds / ours.seconds, least),
+            f"{least}×",
+            accuracies,
+        )
 
     def open_cv_accuracy(model, work):
         return f"{100 * np.mean(model.predict(work.test_X.astype(np.float32))[1].ravel() == work.test_y):.1f}"
@@ -96,16 +150,30 @@ def others():
     work = generated(20_000)
     for depth in (1, 3):
         fit = partial(peers.ours, work, depth, 1, AdaBoostM1)
-        compare(f"AdaBoost, depth {depth}: scikit-learn", work, 50, fit, partial(peers.scikit_learn, work, depth, peers.ROUNDS))
-        compare(f"AdaBoost, depth {depth}: OpenCV", work, 50, fit, partial(peers.open_cv, work, depth), open_cv_accuracy)
-    for work in (generated(2000, n_classes=3), generated(50_000, n_classes=3)):
-        fit = partial(peers.ours, work, 1, 1, rounds=10, estimator=NaiveBayes(), learning_rate=0.2)
-        theirs = sklearn_ensemble.AdaBoostClassifier(GaussianNB(), n_estimators=10, learning_rate=0.2)
-        compare("Boosted naive Bayes, 10 rounds", work, 10, fit, partial(_fitted, theirs, work, 10))
+        compare(
+            f"AdaBoost, depth {depth}: scikit-learn",
+            work,
+            50,
+            fit,
+            partial(peers.scikit_learn, work, depth, peers.ROUNDS),
+        )
+        compare(
+            f"AdaBoost, depth {depth}: OpenCV", work, 50, fit, partial(peers.open_cv, work, depth), open_cv_accuracy
+        )
+    for work in filter(None, (generated(2000), generated(50_000), reference("letter"))):
+        for rounds in (10, 50):  # A low learning rate keeps both sides from stopping early.
+            fit = partial(peers.ours, work, 1, 1, rounds=rounds, estimator=NaiveBayes(), learning_rate=0.05)
+            theirs = sklearn_ensemble.AdaBoostClassifier(GaussianNB(), n_estimators=rounds, learning_rate=0.05)
+            compare(f"Boosted naive Bayes, {rounds} rounds", work, 10, fit, partial(_fitted, theirs, work, rounds))
     for work in filter(None, (generated(1000, 10), generated(20_000), reference("letter"))):
         for threads in (1, 2):
             forests = (kind(50, n_jobs=threads) for kind in (RandomForest, sklearn_ensemble.RandomForestClassifier))
-            compare(f"Forest of 50, {threads} thread{'s' * (threads > 1)}", work, 3, *(partial(_fitted, model, work, 50) for model in forests))
+            compare(
+                f"Forest of 50, {threads} thread{'s' * (threads > 1)}",
+                work,
+                3,
+                *(partial(_fitted, model, work, 50) for model in forests),
+            )
         bags = (kind(n_estimators=10, n_jobs=1) for kind in (Bagging, sklearn_ensemble.BaggingClassifier))
         compare("10 bagged trees", work, 3, *(partial(_fitted, model, work, 10) for model in bags))
 
@@ -116,10 +184,27 @@ def _fitted(model, work, size):
 
 
 def scaling():
-    heading("Ten times the work (target: at most 13× the time), and two threads (target: 1.6×)", "Depth", "Rows", "Columns", "Rounds", "1 thread ÷ 2 threads, 200,000 × 28", "The same, 20,000 × 280")
+    heading(
+        "Ten times the work (target: at most 13× the time), and two threads (target: 1.6×)",
+        "Depth",
+        "Rows",
+        "Columns",
+        "Rounds",
+        "1 thread ÷ 2 threads, 200,000 × 28",
+        "The same, 20,000 × 280",
+    )
     base, tall, wide = generated(20_000), generated(200_000), generated(20_000, 280)
     for depth in (1, 3, 6):
-        sides = {(name, threads): partial(peers.ours, work, depth, threads) for name, work in (("tall", tall), ("wide", wide)) for threads in (1, 2)}
-        timed = in_turn(sides | {"base": partial(peers.ours, base, depth, 1), "long": partial(peers.ours, base, depth, 1, rounds=1000)})
-        growth = [ratio(timed[name].seconds / timed["base"].seconds, most=13) for name in (("tall", 1), ("wide", 1), "long")]
+        sides = {
+            (name, threads): partial(peers.ours, work, depth, threads)
+            for name, work in (("tall", tall), ("wide", wide))
+            for threads in (1, 2)
+        }
+        timed = in_turn(
+            sides
+            | {"base": partial(peers.ours, base, depth, 1), "long": partial(peers.ours, base, depth, 1, rounds=1000)}
+        )
+        growth = [
+            ratio(timed[name].seconds / timed["base"].seconds, most=13) for name in (("tall", 1), ("wide", 1), "long")
+        ]
         row(depth, *growth, *(ratio(timed[name, 1].seconds / timed[name, 2].seconds, 1.6) for name in ("tall", "wide")))

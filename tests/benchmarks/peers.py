@@ -20,7 +20,9 @@ def learner(depth):
 
 
 def ours(work, depth, threads, booster=SAMME, rounds=ROUNDS, **settings):
-    model = booster(**({"estimator": learner(depth)} | settings), n_estimators=rounds, n_jobs=threads).fit(work.X, work.y)
+    model = booster(**({"estimator": learner(depth)} | settings), n_estimators=rounds, n_jobs=threads).fit(
+        work.X, work.y
+    )
     assert len(model.estimators_) == rounds, f"{model!r} stopped early on {work.title}: {model.stop_reason_}"
     return model
 
@@ -34,7 +36,9 @@ def light_gbm(work, depth, threads):
 
 
 def xg_boost(work, depth, threads):
-    model = xgboost.XGBClassifier(n_estimators=ROUNDS, max_depth=depth, n_jobs=threads, enable_categorical=True).fit(work.X, work.y)
+    model = xgboost.XGBClassifier(n_estimators=ROUNDS, max_depth=depth, n_jobs=threads, enable_categorical=True).fit(
+        work.X, work.y
+    )
     assert model.get_booster().num_boosted_rounds() == ROUNDS
     return model
 

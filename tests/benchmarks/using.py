@@ -19,14 +19,28 @@ from tests.benchmarks.workloads import generated
 
 
 def predicting():
-    heading("Predicting with 100 members", "Rows", "Depth", "Ours", "GBDT ÷ ours", "Ours, 2 threads", "GBDT ÷ ours, 2 threads", "Target")
+    heading(
+        "Predicting with 100 members",
+        "Rows",
+        "Depth",
+        "Ours",
+        "GBDT ÷ ours",
+        "Ours, 2 threads",
+        "GBDT ÷ ours, 2 threads",
+        "Target",
+    )
     work, X = generated(20_000), generated(200_000, seed=8).X
     for rows, depth, least, calls in ((X, 1, 3, 1), (X, 3, 2, 1), (X, 6, 2, 1), (X[:1], 3, 2, 200)):
         cells = []
         for threads in (1, 2):
             ours, light, xg = (fit(work, depth, threads) for fit in (peers.ours, peers.light_gbm, peers.xg_boost))
             predictors = [ours.predict_proba, light.predict_proba, xg.predict_proba]
-            first, *others = (timed.seconds / calls for timed in in_turn(dict(enumerate(partial(_repeat, predict, rows, calls) for predict in predictors))).values())
+            first, *others = (
+                timed.seconds / calls
+                for timed in in_turn(
+                    dict(enumerate(partial(_repeat, predict, rows, calls) for predict in predictors))
+                ).values()
+            )
             cells += [duration(first), ratio(min(others) / first, least)]
         row(f"{len(rows):,}", depth, *cells, f"{least}×")
 
@@ -43,7 +57,12 @@ def reading():
     with tempfile.TemporaryDirectory() as folder:
         csv_file, arff_file = Path(folder, "data.csv"), Path(folder, "data.arff")
         frame.write_csv(csv_file)
-        header = ["@relation r", *(f"@attribute {name} numeric" for name in frame.columns[:-1]), "@attribute label {no,yes}", "@data"]
+        header = [
+            "@relation r",
+            *(f"@attribute {name} numeric" for name in frame.columns[:-1]),
+            "@attribute label {no,yes}",
+            "@data",
+        ]
         arff_file.write_text("\n".join([*header, frame.write_csv(include_header=False)]))
         ours, theirs = in_turn({"ours": partial(load, arff_file), "scipy": partial(arff.loadarff, arff_file)}).values()
         row("ARFF", duration(ours.seconds), "scipy ÷ ours", ratio(theirs.seconds / ours.seconds, 10), "at least 10×")
@@ -69,9 +88,21 @@ print((kilobytes("VmHWM:") - before) * 1024 / work.X.nbytes)
 
 
 def memory():
-    heading("Peak memory of a fit beyond its input, as a multiple of the input (target: at most 1.5×)", "Data", "Depth", "Ours", "LightGBM", "XGBoost")
-    for shape in ((1_000_000, 4, 1), (500_000, 28, 1), (500_000, 28, 6), (20_000, 500, 3)) if sys.platform == "linux" else ():
-        used = [float(subprocess.check_output([sys.executable, "-c", _MEMORY, fit, *map(str, shape)])) for fit in ("ours", "light_gbm", "xg_boost")]
+    heading(
+        "Peak memory of a fit beyond its input, as a multiple of the input (target: at most 1.5×)",
+        "Data",
+        "Depth",
+        "Ours",
+        "LightGBM",
+        "XGBoost",
+    )
+    for shape in (
+        ((1_000_000, 4, 1), (500_000, 28, 1), (500_000, 28, 6), (20_000, 500, 3)) if sys.platform == "linux" else ()
+    ):
+        used = [
+            float(subprocess.check_output([sys.executable, "-c", _MEMORY, fit, *map(str, shape)]))
+            for fit in ("ours", "light_gbm", "xg_boost")
+        ]
         row(f"{shape[0]:,} × {shape[1]}", shape[2], ratio(used[0], most=1.5), *map(ratio, used[1:]))
 
 
@@ -88,10 +119,18 @@ def everything_else():
             "`staged_predict_proba`, all stages": lambda: sum(1 for _ in model.staged_predict_proba(work.X)),
             "`contributions`": partial(model.contributions, work.X),
             "`hardest_rows`": partial(model.hardest_rows, work.X, work.y),
-            "Every metric, and the summary": lambda: str(Evaluation(data.y, probabilities.argmax(axis=1), probabilities, data.weights)),
+            "Every metric, and the summary": lambda: str(
+                Evaluation(data.y, probabilities.argmax(axis=1), probabilities, data.weights)
+            ),
             "Building 10 folds": lambda: list(Folds(data.y, 10, 1)),
-            **{f"A stump on a {name} frame of 10 text columns": partial(DecisionStump().fit, frame, labels) for name, frame in frames.items()},
-            "`save_model` and `load_model`": lambda: (save_model(model, Path(folder, "m")), load_model(Path(folder, "m"))),
+            **{
+                f"A stump on a {name} frame of 10 text columns": partial(DecisionStump().fit, frame, labels)
+                for name, frame in frames.items()
+            },
+            "`save_model` and `load_model`": lambda: (
+                save_model(model, Path(folder, "m")),
+                load_model(Path(folder, "m")),
+            ),
         }
         for title, timed in in_turn(calls, most=3).items():
             row(title, duration(timed.seconds))

@@ -44,8 +44,14 @@ def generated(n_rows, n_columns=28, n_classes=2, kind="continuous", seed=7):
         X[random.random(X.shape) < 0.1] = np.nan
     if kind == "nominal":
         codes = random.permutation(12)[np.clip(np.floor(X * 2 + 6), 0, 11).astype(int)]
-        X = pd.DataFrame({f"x{at}": pd.Categorical.from_codes(codes[:, at], list("abcdefghijkl")) for at in range(n_columns)})
-    title = f"{n_rows:,} × {n_columns:,}" + f", {kind}" * (kind != "continuous") + f", {n_classes} classes" * (n_classes > 2)
+        X = pd.DataFrame(
+            {f"x{at}": pd.Categorical.from_codes(codes[:, at], list("abcdefghijkl")) for at in range(n_columns)}
+        )
+    title = (
+        f"{n_rows:,} × {n_columns:,}"
+        + f", {kind}" * (kind != "continuous")
+        + f", {n_classes} classes" * (n_classes > 2)
+    )
     return Workload(title, X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:], kind == "continuous")
 
 
@@ -59,6 +65,8 @@ def reference(name):
     if data.X.schema.nominal:
         X = pd.DataFrame(X).add_prefix("x")
         for at in data.X.schema.nominal:
-            X[f"x{at}"] = pd.Categorical.from_codes(np.nan_to_num(X[f"x{at}"], nan=-1).astype(int), data.X.schema.columns[at].labels)
+            X[f"x{at}"] = pd.Categorical.from_codes(
+                np.nan_to_num(X[f"x{at}"], nan=-1).astype(int), data.X.schema.columns[at].labels
+            )
     title = f"{name}, {split:,} × {X.shape[1]}" + f", {len(data.y.classes)} classes" * (len(data.y.classes) > 2)
     return Workload(title, X[:split], data.y.codes[:split], X[split:], data.y.codes[split:], False)

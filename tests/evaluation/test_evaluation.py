@@ -5,7 +5,18 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from ensemble import AdaBoostM1, BoostingWarning, Dataset, DecisionStump, DecisionTree, InputError, Labels, NaiveBayes, cross_validate, evaluate
+from ensemble import (
+    AdaBoostM1,
+    BoostingWarning,
+    Dataset,
+    DecisionStump,
+    DecisionTree,
+    InputError,
+    Labels,
+    NaiveBayes,
+    cross_validate,
+    evaluate,
+)
 from ensemble.data.splits import Folds, hold_out
 from ensemble.evaluation.significance import corrected_t_test, friedman_test, ranks_of
 from tests.support.examples import column, mixed
@@ -26,7 +37,9 @@ def test_folds_partition_the_rows_and_spread_each_class(y, count, seed):
 def test_a_hold_out_takes_its_share_of_each_class_but_never_all(y, share):
     train, test = hold_out(y, share, 1)
     assert set(y.codes[train]) == set(y.codes)
-    assert np.abs(np.bincount(y.codes[test] + 1, minlength=5) - share * np.bincount(y.codes + 1, minlength=5)).max() <= 2
+    assert (
+        np.abs(np.bincount(y.codes[test] + 1, minlength=5) - share * np.bincount(y.codes + 1, minlength=5)).max() <= 2
+    )
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -60,7 +73,9 @@ def test_a_rare_class_has_its_column_in_every_fold_and_undefined_figures_say_so(
 def test_rows_with_no_class_change_no_figure():
     train, test = mixed(100), mixed(80, seed=1)
     blanked = Dataset(test.X, Labels(np.where(np.arange(80) < 50, test.y.codes, -1), test.y.classes), test.weights)
-    assert evaluate(NaiveBayes(), train, blanked).weighted == pytest.approx(evaluate(NaiveBayes(), train, test.take(slice(50))).weighted)
+    assert evaluate(NaiveBayes(), train, blanked).weighted == pytest.approx(
+        evaluate(NaiveBayes(), train, test.take(slice(50))).weighted
+    )
 
 
 def test_a_class_that_only_the_test_set_has_counts_as_an_error():
@@ -80,7 +95,9 @@ def test_too_many_folds_are_refused():
 
 
 def test_the_t_tests_known_answers():
-    assert corrected_t_test(np.array([5, 2, 1, 6, 1, 1, 1, 1, 1, 1]), 1 / 9) == pytest.approx(0.04635384769328561, abs=1e-12)
+    assert corrected_t_test(np.array([5, 2, 1, 6, 1, 1, 1, 1, 1, 1]), 1 / 9) == pytest.approx(
+        0.04635384769328561, abs=1e-12
+    )
     assert (corrected_t_test(np.zeros(10), 1 / 9), corrected_t_test(np.ones(10), 1 / 9)) == (1, 0)
 
 

@@ -52,7 +52,17 @@ class AnswersWithCodes(Centroids):
 
 
 @pytest.mark.parametrize(
-    "learner", [Centroids, GaussianNB(), LogisticRegression(), SVC(), KNeighborsClassifier(), RandomForestClassifier(5), DummyClassifier()], ids=repr
+    "learner",
+    [
+        Centroids,
+        GaussianNB(),
+        LogisticRegression(),
+        SVC(),
+        KNeighborsClassifier(),
+        RandomForestClassifier(5),
+        DummyClassifier(),
+    ],
+    ids=repr,
 )
 def test_sound_learners_pass(learner):
     check_classifier(learner)

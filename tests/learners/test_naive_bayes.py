@@ -10,7 +10,9 @@ from tests.support.examples import column, fit, mixed
 
 @given(datasets(weighted=True))
 def test_it_matches_its_twin(data):
-    np.testing.assert_allclose(fit(NaiveBayes(), data).predict_proba(data.X), twins.naive_bayes(data, np.asarray(data.X)), atol=1e-9)
+    np.testing.assert_allclose(
+        fit(NaiveBayes(), data).predict_proba(data.X), twins.naive_bayes(data, np.asarray(data.X)), atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("n_rows", [100, 5000])
@@ -22,11 +24,15 @@ def test_the_series_for_narrow_steps_matches_the_twin_far_into_the_tails(n_rows)
 def test_a_test_fold_does_not_leak_into_the_precision():
     data = mixed(200)
     view = data.take(slice(50))
-    np.testing.assert_allclose(fit(NaiveBayes(), view).predict_proba(data.X), twins.naive_bayes(view, np.asarray(data.X)), atol=1e-9)
+    np.testing.assert_allclose(
+        fit(NaiveBayes(), view).predict_proba(data.X), twins.naive_bayes(view, np.asarray(data.X)), atol=1e-9
+    )
 
 
 def test_a_constant_column_gives_the_priors():
-    np.testing.assert_allclose(NaiveBayes().fit(column(5, 5, 5), list("aab")).predict_proba(column(5, 7)), [[0.6, 0.4]] * 2)
+    np.testing.assert_allclose(
+        NaiveBayes().fit(column(5, 5, 5), list("aab")).predict_proba(column(5, 7)), [[0.6, 0.4]] * 2
+    )
 
 
 def test_a_small_column_decides_beside_a_huge_one():
@@ -38,11 +44,16 @@ def test_a_small_column_decides_beside_a_huge_one():
 def test_units_hardly_matter(scale, shift):
     iris = load("sample:iris")
     moved = iris.X * scale + shift
-    assert NaiveBayes().fit(moved, iris.y).score(moved, iris.y) == pytest.approx(fit(NaiveBayes(), iris).score(iris.X, iris.y), abs=0.015)
+    assert NaiveBayes().fit(moved, iris.y).score(moved, iris.y) == pytest.approx(
+        fit(NaiveBayes(), iris).score(iris.X, iris.y), abs=0.015
+    )
 
 
 def test_both_tails_are_accurate():
-    assert NaiveBayes().fit(column(0, 1, 2, 3, 4, 5), list("aaabbb")).predict_proba(column(-10, 15)).max(axis=1).min() > 0.999
+    assert (
+        NaiveBayes().fit(column(0, 1, 2, 3, 4, 5), list("aaabbb")).predict_proba(column(-10, 15)).max(axis=1).min()
+        > 0.999
+    )
 
 
 def test_a_class_with_no_rows_gets_no_spike_at_zero():

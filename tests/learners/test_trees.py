@@ -18,7 +18,9 @@ CRITERIA = ["gini", "entropy", "error"]
 
 def all_candidates(candidates_of, data, rows):
     cells = np.asarray(data.X)[rows]
-    return [branch for at, one in enumerate(data.X.schema.columns) for branch in candidates_of(cells[:, at], one.labels)]
+    return [
+        branch for at, one in enumerate(data.X.schema.columns) for branch in candidates_of(cells[:, at], one.labels)
+    ]
 
 
 def assert_first_of_the_best_stumps(data, criterion):
@@ -55,7 +57,9 @@ def test_a_stump_is_the_first_of_the_best(data, criterion):
     assert_first_of_the_best_stumps(data, criterion)
 
 
-@given(datasets(weighted=True, max_rows=20), st.sampled_from(CRITERIA), st.sampled_from([1, 3, None]), st.integers(1, 3))
+@given(
+    datasets(weighted=True, max_rows=20), st.sampled_from(CRITERIA), st.sampled_from([1, 3, None]), st.integers(1, 3)
+)
 def test_each_split_of_a_tree_is_the_best(data, criterion, depth, leaf):
     assert_every_split_is_the_best(data, DecisionTree(depth, criterion=criterion, min_samples_leaf=leaf))
 
@@ -66,7 +70,9 @@ def test_the_bounds_never_hide_the_best_split(criterion, n_classes):
     """With this many rows the bins hold many values each, and only those with a low bound are opened."""
     for seed in range(3):
         assert_first_of_the_best_stumps(mixed(600, n_classes, seed), criterion)
-    assert_every_split_is_the_best(mixed(500, n_classes), DecisionTree(3, criterion=criterion, min_samples_leaf=n_classes - 1))
+    assert_every_split_is_the_best(
+        mixed(500, n_classes), DecisionTree(3, criterion=criterion, min_samples_leaf=n_classes - 1)
+    )
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
@@ -109,10 +115,14 @@ def test_a_view_learns_as_a_copy_of_its_rows(data, draw):
     view = data.take(draw.draw(st.lists(st.integers(0, len(data) - 1), min_size=1, max_size=60)))
     copy = Dataset(Table(np.array(view.X), view.X.schema), view.y, view.weights)
     for model in (DecisionStump(), DecisionTree(None, min_samples_leaf=2)):
-        np.testing.assert_allclose(fit(model, view).predict_proba(data.X), fit(model, copy).predict_proba(data.X), atol=1e-12)
+        np.testing.assert_allclose(
+            fit(model, view).predict_proba(data.X), fit(model, copy).predict_proba(data.X), atol=1e-12
+        )
 
 
-@pytest.mark.parametrize("model", [SAMME(n_estimators=9), RealAdaBoost(DecisionTree(5), n_estimators=5), RandomForest(6)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [SAMME(n_estimators=9), RealAdaBoost(DecisionTree(5), n_estimators=5), RandomForest(6)], ids=repr
+)
 def test_threads_change_nothing(model, monkeypatch):
     monkeypatch.setattr(threads, "WORTH_A_THREAD", 100)
     data = mixed(9000, 3)
@@ -122,7 +132,16 @@ def test_threads_change_nothing(model, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "pair", [(1700000001, 1700000002), (0, 1e-300), (1.0000000000000002, 1.0000000000000004), (-1e308, 1e308), (-np.inf, np.inf), (1, np.inf), (1e308, 1.7e308)]
+    "pair",
+    [
+        (1700000001, 1700000002),
+        (0, 1e-300),
+        (1.0000000000000002, 1.0000000000000004),
+        (-1e308, 1e308),
+        (-np.inf, np.inf),
+        (1, np.inf),
+        (1e308, 1.7e308),
+    ],
 )
 def test_any_two_values_are_separated(pair):
     for model in (DecisionStump(), DecisionTree()):
@@ -135,7 +154,9 @@ def test_being_missing_can_be_the_whole_test():
 
 
 def test_a_missing_value_of_no_weight_is_absent():
-    assert DecisionStump().fit(column(1, 2, np.nan), list("abb"), [1, 1, 0]).predict_proba(column(np.nan)).tolist() == [[0.5, 0.5]]
+    assert DecisionStump().fit(column(1, 2, np.nan), list("abb"), [1, 1, 0]).predict_proba(column(np.nan)).tolist() == [
+        [0.5, 0.5]
+    ]
 
 
 def test_very_light_rows_are_still_told_apart():

@@ -6,11 +6,28 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from ensemble import SAMME, AdaBoostM1, Bagging, DecisionStump, DecisionTree, InputError, NaiveBayes, RandomForest, RealAdaBoost, Vote
+from ensemble import (
+    SAMME,
+    AdaBoostM1,
+    Bagging,
+    DecisionStump,
+    DecisionTree,
+    InputError,
+    NaiveBayes,
+    RandomForest,
+    RealAdaBoost,
+    Vote,
+)
 from ensemble.core.estimator import clone
 from tests.support.examples import column, fit, mixed, numeric
 
-OF_TREES = [AdaBoostM1(DecisionTree()), SAMME(n_estimators=10), RealAdaBoost(n_estimators=10), RandomForest(10), Bagging(voting="hard")]
+OF_TREES = [
+    AdaBoostM1(DecisionTree()),
+    SAMME(n_estimators=10),
+    RealAdaBoost(n_estimators=10),
+    RandomForest(10),
+    Bagging(voting="hard"),
+]
 WRAPPERS = {
     "m1": lambda inner: AdaBoostM1(inner, n_estimators=2),
     "real": lambda inner: RealAdaBoost(inner, n_estimators=2),
@@ -19,7 +36,7 @@ WRAPPERS = {
 }
 
 
-@pytest.mark.parametrize(("outer", "inner"), itertools.product(WRAPPERS, WRAPPERS))
+@pytest.mark.parametrize(("outer", "inner"), list(itertools.product(WRAPPERS, WRAPPERS)))
 def test_any_ensemble_nests_in_any_other(outer, inner):
     data = mixed(200)
     assert fit(WRAPPERS[outer](WRAPPERS[inner](DecisionTree(2))), data).score(data.X, data.y) > 0.9
@@ -35,7 +52,9 @@ def test_the_out_of_bag_score_covers_only_rows_with_a_vote():
     X, y = column(*range(8)), np.array(list("aaaabbbb"))
     model = Bagging(KNeighborsClassifier(1), n_estimators=2, oob_score=True).fit(X, y)
     left_out = [~np.isin(X[:, 0], member._fit_X[:, 0]) for member in model.estimators_]
-    votes = sum(member.predict_proba(X) * absent[:, None] for member, absent in zip(model.estimators_, left_out, strict=True))
+    votes = sum(
+        member.predict_proba(X) * absent[:, None] for member, absent in zip(model.estimators_, left_out, strict=True)
+    )
     voted = votes.any(axis=1)
     assert 0 < model.oob_rows_ == voted.sum() < 8
     assert model.oob_score_ == np.mean(model.classes_[votes.argmax(axis=1)][voted] == y[voted])
@@ -45,9 +64,13 @@ def test_the_out_of_bag_score_covers_only_rows_with_a_vote():
 def test_votes_are_weighted_means():
     data, learners = mixed(150, 3), [DecisionStump(), NaiveBayes(), DecisionTree()]
     alone = [fit(clone(learner), data) for learner in learners]
-    soft, hard = (fit(Vote(learners, voting=voting, weights=[1, 2, 4]), data).predict_proba(data.X) for voting in ("soft", "hard"))
+    soft, hard = (
+        fit(Vote(learners, voting=voting, weights=[1, 2, 4]), data).predict_proba(data.X) for voting in ("soft", "hard")
+    )
     np.testing.assert_allclose(soft, np.average([model.predict_proba(data.X) for model in alone], 0, [1, 2, 4]))
-    np.testing.assert_allclose(hard, np.average([np.eye(3)[model.class_codes(data.X)] for model in alone], 0, [1, 2, 4]))
+    np.testing.assert_allclose(
+        hard, np.average([np.eye(3)[model.class_codes(data.X)] for model in alone], 0, [1, 2, 4])
+    )
 
 
 def test_a_vote_takes_named_pairs_and_checks_its_weights():
@@ -61,7 +84,9 @@ def test_a_vote_takes_named_pairs_and_checks_its_weights():
 def test_each_stage_equals_a_fit_of_that_size(model):
     data = mixed(200, 3)
     fit(model, data)
-    for size, (labels, probabilities) in enumerate(zip(model.staged_predict(data.X), model.staged_predict_proba(data.X), strict=True), 1):
+    for size, (labels, probabilities) in enumerate(
+        zip(model.staged_predict(data.X), model.staged_predict_proba(data.X), strict=True), 1
+    ):
         smaller = fit(clone(model).set_params(n_estimators=size), data)
         np.testing.assert_allclose(probabilities, smaller.predict_proba(data.X), atol=1e-12)
         np.testing.assert_array_equal(labels, smaller.predict(data.X))

@@ -91,7 +91,9 @@ def test_a_whole_weight_equals_repeated_rows(learner, data, draw, booster):
 def test_row_order_is_irrelevant_to_reweighting(learner, data, random, threshold):
     shuffled = data.take(random.sample(range(len(data)), len(data)))
     shuffled = Dataset(type(data.X)(np.array(shuffled.X), data.X.schema), shuffled.y, shuffled.weights)
-    one, other = (fit(AdaBoostM1(learner, n_estimators=4, weight_threshold=threshold), rows) for rows in (data, shuffled))
+    one, other = (
+        fit(AdaBoostM1(learner, n_estimators=4, weight_threshold=threshold), rows) for rows in (data, shuffled)
+    )
     np.testing.assert_allclose(one.predict_proba(data.X), other.predict_proba(data.X), atol=1e-7)
 
 

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ensemble import AdaBoostM1, DefaultModel, GridStump, RealAdaBoost, cross_validate, evaluate, load
 from ensemble.data.samples import nested_spheres
-from ensemble.experiment.config import read_config
+from ensemble.experiment.config import read_config, read_spec
 from ensemble.registry.specs import build
 from tests.support.examples import CONFIGS, fit
 
@@ -22,7 +22,10 @@ def test_gaussian_quantiles_match_scikit_learn():
 
 
 def test_real_adaboost_on_nested_spheres():
-    draws = [evaluate(RealAdaBoost(n_estimators=400), nested_spheres(2000, seed), nested_spheres(10_000, seed + 100)) for seed in range(5)]
+    draws = [
+        evaluate(RealAdaBoost(n_estimators=400), nested_spheres(2000, seed), nested_spheres(10_000, seed + 100))
+        for seed in range(5)
+    ]
     assert np.mean([result.error for result in draws]) <= 0.06
 
 
@@ -37,7 +40,7 @@ def test_the_horse_colic_table(shared):
 
 def test_adult_on_its_standard_split(shared):
     adult = load(shared / "data/large/adult.csv.gz")
-    model = build(read_config(CONFIGS / "models/adult.yaml").models["boosted"])
+    model = build(read_spec(str(CONFIGS / "models/adult.yaml")))
     result = evaluate(model, adult.take(slice(32_561)), adult.take(slice(32_561, None)))
     assert result.error <= 0.13
     assert result.log_loss <= 0.285

@@ -22,7 +22,6 @@ from ensemble import (
     Vote,
 )
 
-
 CONFIGS = Path(__file__).parents[2] / "configs"
 
 

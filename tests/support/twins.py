@@ -14,7 +14,10 @@ def impurity(criterion, class_weights):
     if total == 0:
         return 0.0
     shares = class_weights[class_weights > 0] / total
-    return total * {"gini": 1 - shares @ shares, "entropy": -shares @ np.log2(shares), "error": 1 - shares.max()}[criterion]
+    return (
+        total
+        * {"gini": 1 - shares @ shares, "entropy": -shares @ np.log2(shares), "error": 1 - shares.max()}[criterion]
+    )
 
 
 def split_cost(criterion, branch, y, weight):
@@ -68,7 +71,12 @@ def naive_bayes(data, cells):
                 counts = np.bincount(X[own, at].astype(int), weight[own], len(column.labels)) + 1
                 factor = (counts / counts.sum())[cells[asked, at].astype(int)]
             else:
-                factor = _normal_factor(X[known, at], X[own if own.any() else known, at], weight[own if own.any() else known], cells[asked, at])
+                factor = _normal_factor(
+                    X[known, at],
+                    X[own if own.any() else known, at],
+                    weight[own if own.any() else known],
+                    cells[asked, at],
+                )
             scores[asked, k] += np.log(np.maximum(factor**column.weight, 1e-75))
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)

@@ -67,7 +67,9 @@ def replay(scheme, record, data):
     weight, random = np.ones(len(data)) / (len(data) if "resample" in scheme else 1), JavaRandom(1)
     for position, stump in enumerate(record["stumps"]):
         if "bag" in scheme:
-            yield np.bincount(AliasTable.of(weight).draw(len(data), JavaRandom(1 + position)), minlength=len(data)) * 1.0
+            yield (
+                np.bincount(AliasTable.of(weight).draw(len(data), JavaRandom(1 + position)), minlength=len(data)) * 1.0
+            )
             continue
         if "resample" in scheme:
             yield np.bincount(AliasTable.of(weight).draw(len(data), random), minlength=len(data)) * 1.0

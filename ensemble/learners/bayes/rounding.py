@@ -54,21 +54,33 @@ def rounding_of(X: Table) -> Rounding:
     present = np.zeros(len(X.values), dtype=np.bool_)
     present[X.rows] = True
     rounding = Rounding(np.ones(X.shape[1]), np.zeros(X.shape[1]))
-    _measure(X.cells, index.ranking, index.n_labels, present, np.empty(len(X) + 1), rounding.precision, rounding.origin)
+    _measure(
+        X.cells,
+        index.ranking,
+        index.n_labels,
+        present,
+        np.empty((2, len(present))),
+        rounding.precision,
+        rounding.origin,
+    )
     return rounding
 
 
 @kernel
 def _measure(
-    cells: Cells, ranking: Ints, n_labels: Ints, present: Flags, ascending: Floats, precision: Floats, origin: Floats
+    cells: Cells, ranking: Ints, n_labels: Ints, present: Flags, room: Floats, precision: Floats, origin: Floats
 ) -> None:
+    values, ascending = room[0], room[1]
     for column in range(len(ranking)):
         if n_labels[column] != NUMERIC:
             continue
-        count = 0
-        for row in ranking[column, ORDER]:
-            ascending[count] = value = cells.flat[row * cells.row_step + column * cells.column_step]
-            count += present[row] & (abs(value) < np.inf)
+        count, order = 0, ranking[column, ORDER]
+        for row in range(len(order)):  # Reading the column in row order first is kinder to the cache.
+            value = cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]
+            values[row] = value if present[row] else np.nan
+        for position in range(len(order)):
+            ascending[np.uint32(count)] = value = values[order[position]]
+            count += abs(value) < np.inf
         # Adding up the gaps differs from the range in the last bit, and Weka's rounding follows the sum.
         total, gaps = 0.0, 0
         for position in range(1, count):

@@ -13,7 +13,6 @@ from ensemble.learners.trees.impurity import (
     ENTROPY,
     ERROR,
     GINI,
-    SLACK,
     TINY,
     fold,
     side_cost,

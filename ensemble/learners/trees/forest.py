@@ -50,7 +50,12 @@ class Forest:
 
         def add(run: slice) -> None:
             size = _RUN if len(book.columns) else 0
-            room = _Room(room_to_descend(), np.empty(size), np.empty((len(book.columns), size), np.uint16), np.empty(size, np.uint8))
+            room = _Room(
+                room_to_descend(),
+                np.empty(size),
+                np.empty((len(book.columns), size), np.uint16),
+                np.empty(size, np.uint8),
+            )
             _add_scores(self._flat, start, end, book, X.cells, X.rows[run], room, scores[run].reshape(-1))
 
         spread_rows(add, len(X), 2 * (end - start))
@@ -64,7 +69,9 @@ class Forest:
 
 
 @kernel
-def _add_scores(flat: _Flat, first: int, end: int, book: Codebook, cells: Cells, rows: Ints, room: _Room, scores: Floats) -> None:
+def _add_scores(
+    flat: _Flat, first: int, end: int, book: Codebook, cells: Cells, rows: Ints, room: _Room, scores: Floats
+) -> None:
     n_classes = len(scores) // max(1, len(rows))
     for start in range(0, len(rows), _RUN):
         run, totals = rows[start : start + _RUN], scores[start * n_classes :]
@@ -79,7 +86,9 @@ def _add_scores(flat: _Flat, first: int, end: int, book: Codebook, cells: Cells,
                 continue
             for block in range(0, len(run), BLOCK):
                 descend(nodes, labels, depth, cells, run[block : block + BLOCK], room.paths)
-                _add_votes(nodes, votes, room.paths[0, : min(BLOCK, len(run) - block)], n_classes, totals[block * n_classes :])
+                _add_votes(
+                    nodes, votes, room.paths[0, : min(BLOCK, len(run) - block)], n_classes, totals[block * n_classes :]
+                )
 
 
 @step

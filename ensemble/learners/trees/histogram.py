@@ -40,7 +40,9 @@ def add_rows(
             own = cells[block * LANES * lane_step :]
             _add_block(own, class_step, lane_step, bins[block], tile, by_row.y, by_row.mass, sign)
             if counting:
-                _add_block(own[lane_step - class_step :], 0, lane_step, bins[block], tile, by_row.y, by_row.copies, sign)
+                _add_block(
+                    own[lane_step - class_step :], 0, lane_step, bins[block], tile, by_row.y, by_row.copies, sign
+                )
 
 
 @step

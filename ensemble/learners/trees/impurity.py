@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats, Int, Ints
+from ensemble.core.arrays import Int, Ints
 from ensemble.core.compiled import inlined, step
+from ensemble.core.ties import TIE
 from ensemble.learners.trees.state import LEFT, RIGHT, Record
 
 CRITERIA = ("gini", "entropy", "error")
@@ -116,15 +117,3 @@ def _accept(search: Record, sides: Ints, classes: Ints, cut: int, cost: float, b
     search.limit = min(search.limit, cost + SLACK)
     for k in range(sides.shape[1]):
         best_sides[LEFT, k], best_sides[RIGHT, k] = sides[LEFT, k], sides[RIGHT, k]
-
-
-@inlined
-def first_best(scores: Floats) -> int:
-    """The position of the first score that ties with the highest."""
-    highest = scores[0]
-    for score in scores:
-        highest = max(highest, score)
-    position = 0
-    while position < len(scores) - 1 and scores[position] < highest - TIE:
-        position += 1
-    return position

@@ -6,9 +6,9 @@ import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, step
+from ensemble.core.ties import first_best
 from ensemble.data.index import MISSING, ORDER, Index
 from ensemble.data.table import Cells
-from ensemble.learners.trees.impurity import first_best
 from ensemble.learners.trees.state import NONE, ByRow, Job, Record, Sample
 
 _FEW_CLASSES = 4
@@ -152,7 +152,9 @@ def harvest(index: Index, job: Job, cells: Cells, leaves: Ints) -> None:
             mark(leaves, job.rows[place_of(growing)], node)
         elif record.threshold == np.inf and growing.high != MISSING:
             order, values = index.ranking[record.column, ORDER], cells.flat[record.column * cells.column_step :]
-            record.threshold = _between(values[order[growing.low] * cells.row_step], values[order[growing.high] * cells.row_step])
+            record.threshold = _between(
+                values[order[growing.low] * cells.row_step], values[order[growing.high] * cells.row_step]
+            )
 
 
 @inlined

@@ -48,7 +48,15 @@ def group_rows(rows: Ints, rank: Ints, by_row: ByRow, channels: Ints, groups: In
 
 @inlined
 def offer_groups(
-    search: Record, is_stump: bool, count: int, n_labels: int, scratch: Scratch, classes: Ints, channels: Ints, best: Ints, subsets: Ints
+    search: Record,
+    is_stump: bool,
+    count: int,
+    n_labels: int,
+    scratch: Scratch,
+    classes: Ints,
+    channels: Ints,
+    best: Ints,
+    subsets: Ints,
 ) -> None:
     """Offer the column's tests. If one of them is the cheapest so far, list in `subsets` the labels that it sends left."""
     groups, labels, sides = scratch.groups, scratch.group_labels, scratch.sides

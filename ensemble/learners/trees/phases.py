@@ -10,7 +10,20 @@ from ensemble.data.table import Cells
 from ensemble.learners.trees.nodes import harvest, plant
 from ensemble.learners.trees.search import search_item, sum_item
 from ensemble.learners.trees.splitting import choose, may_split, queue, queue_children, send_item
-from ensemble.learners.trees.state import BATCH, CONFLICT, GROWN, NONE, PAUSED, PLANT, SEARCH, SEND, SUM, Job, Sample, Scratch
+from ensemble.learners.trees.state import (
+    BATCH,
+    CONFLICT,
+    GROWN,
+    NONE,
+    PAUSED,
+    PLANT,
+    SEARCH,
+    SEND,
+    SUM,
+    Job,
+    Sample,
+    Scratch,
+)
 
 PARTS_PER_THREAD = 4
 _WORTH_SHARING = 8_000
@@ -46,7 +59,9 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
                 harvest(index, job, cells, sample.leaves)
                 progress.phase = GROWN
                 return
-            if progress.phase == SUM and (effort > _BETWEEN_PAUSES or progress.n_labels + len(job.subsets) > len(labels)):
+            if progress.phase == SUM and (
+                effort > _BETWEEN_PAUSES or progress.n_labels + len(job.subsets) > len(labels)
+            ):
                 progress.phase = PAUSED
                 return
             effort += _post_items(index, job, scratch)
@@ -79,7 +94,9 @@ def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
     count = effort = subsets_used = 0
     for node in job.waiting[: progress.n_batch]:
         growing = job.growing[node]
-        if (progress.phase == SUM and growing.source == NONE) or (progress.phase == SEND and job.nodes[node].left == node):
+        if (progress.phase == SUM and growing.source == NONE) or (
+            progress.phase == SEND and job.nodes[node].left == node
+        ):
             continue
         summed = job.growing[growing.source] if progress.phase == SUM else growing
         n_cells = (summed.end - summed.start + rules.mean_bins) * min(rules.n_columns, rules.max_features)

@@ -1,11 +1,8 @@
 """Sending rows down trees. A block of rows takes each step together, so that no step waits on a branch."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
-from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.arrays import Array, Ints
 from ensemble.core.compiled import inlined, kernel, step
 from ensemble.core.threads import spread_rows
 from ensemble.data.table import Cells, Table
@@ -40,7 +37,9 @@ def room_to_descend() -> Ints:
 
 
 @kernel
-def _find_leaves(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, known: Ints, room: Ints, out: Ints) -> None:
+def _find_leaves(
+    nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, known: Ints, room: Ints, out: Ints
+) -> None:
     at, unknown_rows, positions = room[0], room[2], room[3]
     for start in range(0, len(rows), BLOCK):
         block, found, unknown = rows[start : start + BLOCK], out[start : start + BLOCK], 0
@@ -90,7 +89,9 @@ def _goes_right(node: Record, labels: Ints, value: float) -> bool:
     is_nominal = node.threshold != node.threshold
     if is_nominal & (value >= MASK_BITS):
         return not contains(labels[node.labels_start : node.labels_end], int(value))
-    return (value > node.threshold) | (is_nominal & (not in_mask(node.label_mask, int(value if 0 <= value < MASK_BITS else 0.0))))
+    return (value > node.threshold) | (
+        is_nominal & (not in_mask(node.label_mask, int(value if 0 <= value < MASK_BITS else 0.0)))
+    )
 
 
 @inlined

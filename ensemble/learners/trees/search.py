@@ -6,9 +6,10 @@ order for ties, opening only the bins whose bound beats the best so far. A small
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats, Ints
+from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.core.radix import bit_length
+from ensemble.core.ties import TIE
 from ensemble.data.index import LANES, MISSING, NUMERIC, ORDER, RANK, Index
 from ensemble.learners.trees.bounds import EDGE, bound_bins, lowest
 from ensemble.learners.trees.histogram import add_rows, clear, pays_to_bin, subtract, sum_column
@@ -28,12 +29,23 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
     growing, rules, first, end = job.growing[item.node], job.rules[0], item.first_column, item.end_column
     n_bins, counting = index.n_bins[first:end], rules.min_leaf > 1
     histogram, is_own = job.histograms[growing.slot, first:], growing.source == item.node
-    channels = scratch.classes[: _begin(item, rules, growing, job.tallies[item.node], scratch.sides, scratch.classes) + counting]
+    channels = scratch.classes[
+        : _begin(item, rules, growing, job.tallies[item.node], scratch.sides, scratch.classes) + counting
+    ]
     if is_own:
         clear(histogram, n_bins, channels)
     bins = index.bins[first // LANES : (end + LANES - 1) // LANES]
     (_, n_channels, stride), rows = histogram.shape, job.rows[place_of(job.growing[growing.source])]
-    add_rows(job.flat_histograms[growing.slot, first * n_channels * stride :], n_channels, stride, bins, rows, job.by_row, 1 if is_own else -1, counting)
+    add_rows(
+        job.flat_histograms[growing.slot, first * n_channels * stride :],
+        n_channels,
+        stride,
+        bins,
+        rows,
+        job.by_row,
+        1 if is_own else -1,
+        counting,
+    )
     if growing.heir != NONE:
         subtract(job.histograms[job.growing[growing.heir].slot, first:], histogram, n_bins, channels)
     for node in (item.node, growing.heir):
@@ -44,7 +56,16 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
                 if index.n_labels[column] == NUMERIC:
                     mixed, bounds = index.mixed[column, : index.n_bins[column]], job.bounds[slot, column]
                     channels = scratch.classes[: present + counting]
-                    _bound(item, rules, job.histograms[slot, column], mixed, scratch.sides, channels, scratch.curves, bounds)
+                    _bound(
+                        item,
+                        rules,
+                        job.histograms[slot, column],
+                        mixed,
+                        scratch.sides,
+                        channels,
+                        scratch.curves,
+                        bounds,
+                    )
                 job.bounds[slot, column, 0, -1] = item.limit
 
 
@@ -52,7 +73,11 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
 def search_item(index: Index, job: Job, scratch: Scratch, item: Record, best: Ints) -> None:
     growing, rules = job.growing[item.node], job.rules[0]
     present = _begin(item, rules, growing, job.tallies[item.node], scratch.sides, scratch.classes)
-    channels, allowed, rows = scratch.classes[: present + (rules.min_leaf > 1)], job.columns[: rules.n_columns], job.rows[place_of(growing)]
+    channels, allowed, rows = (
+        scratch.classes[: present + (rules.min_leaf > 1)],
+        job.columns[: rules.n_columns],
+        job.rows[place_of(growing)],
+    )
     columns = scratch.columns[: _list_columns(allowed, item.first_column, item.end_column, scratch.columns)]
     slot = scratch.thread if growing.slot == NONE else growing.slot
     for column in allowed[: len(allowed) * (growing.slot != NONE)]:
@@ -60,13 +85,19 @@ def search_item(index: Index, job: Job, scratch: Scratch, item: Record, best: In
     for start in range(0, len(columns), rules.max_features):
         drawn = columns[start : start + rules.max_features]
         if rules.max_features < len(columns):
-            _draw_columns(columns, start, start + len(drawn), rules.seed + (growing.start << 32) + growing.depth * 0x9E3779B1)
+            _draw_columns(
+                columns, start, start + len(drawn), rules.seed + (growing.start << 32) + growing.depth * 0x9E3779B1
+            )
         for column in drawn[: len(drawn) * (growing.slot == NONE)]:
             if _is_binned(index, job, growing, column, present):
                 histogram, mixed = job.histograms[slot, column], index.mixed[column, : index.n_bins[column]]
-                sum_column(histogram, len(mixed), index.bins[column // LANES], column % LANES, rows, job.by_row, channels)
+                sum_column(
+                    histogram, len(mixed), index.bins[column // LANES], column % LANES, rows, job.by_row, channels
+                )
                 if index.n_labels[column] == NUMERIC:
-                    _bound(item, rules, histogram, mixed, scratch.sides, channels, scratch.curves, job.bounds[slot, column])
+                    _bound(
+                        item, rules, histogram, mixed, scratch.sides, channels, scratch.curves, job.bounds[slot, column]
+                    )
         for column in drawn:
             item.at_column = column
             _search_column(index, job, scratch, item, slot, channels[:present], channels, best)
@@ -138,13 +169,22 @@ def _start_scan(search: Record, rules: Record, sides: Ints, channels: Ints, way:
 
 @step
 def _bound(
-    search: Record, rules: Record, histogram: Ints, mixed: Ints, sides: Ints, channels: Ints, curves: Floats, bounds: Floats
+    search: Record,
+    rules: Record,
+    histogram: Ints,
+    mixed: Ints,
+    sides: Ints,
+    channels: Ints,
+    curves: Floats,
+    bounds: Floats,
 ) -> None:
     for k in channels:
         sides[ABSENT, k] = histogram[k, 0]
     way = 0
     while _start_scan(search, rules, sides, channels, way):
-        bound_bins(search, histogram, mixed, sides, channels[: len(channels) - (rules.min_leaf > 1)], curves, bounds[way])
+        bound_bins(
+            search, histogram, mixed, sides, channels[: len(channels) - (rules.min_leaf > 1)], curves, bounds[way]
+        )
         search.limit = min(search.limit, lowest(curves[EDGE, 1 : len(mixed)]) + search.fixed_cost + SLACK)
         way += 1
 
@@ -154,13 +194,21 @@ def _search_column(
     index: Index, job: Job, scratch: Scratch, search: Record, slot: int, classes: Ints, channels: Ints, best: Ints
 ) -> None:
     """Offer the tests of a nominal column, or the thresholds in and after each bin whose bound is low enough."""
-    column, growing, rules, sides, by_row = search.at_column, job.growing[search.node], job.rules[0], scratch.sides, job.by_row
+    column, growing, rules, sides, by_row = (
+        search.at_column,
+        job.growing[search.node],
+        job.rules[0],
+        scratch.sides,
+        job.by_row,
+    )
     rank, rows, n_labels = index.ranking[column, RANK], job.rows[place_of(growing)], index.n_labels[column]
     histogram, binned, size = job.histograms[slot, column], _is_binned(index, job, growing, column, len(classes)), 0
     for k in channels:
         sides[ABSENT, k] = histogram[k, 0] if binned else 0
     if not binned:
-        size = sort_rows(rank, rows, 0, len(rank) if n_labels == NUMERIC else n_labels, scratch.keys, scratch.counts, scratch.ordered)
+        size = sort_rows(
+            rank, rows, 0, len(rank) if n_labels == NUMERIC else n_labels, scratch.keys, scratch.counts, scratch.ordered
+        )
         for row in rows[: len(rows) * (size < len(rows))]:
             if rank[row] == MISSING:
                 sides[ABSENT, by_row.y[row]] += by_row.mass[row]
@@ -175,9 +223,22 @@ def _search_column(
             offer_groups(search, rules.is_stump != 0, size, n_labels, scratch, classes, channels, best, job.subsets)
             return
         if not binned:
-            scan_rows(search, scratch.ordered[:size], fineness, rank, by_row, scratch.fine, scratch.curves, sides, channels, best)
+            scan_rows(
+                search,
+                scratch.ordered[:size],
+                fineness,
+                rank,
+                by_row,
+                scratch.fine,
+                scratch.curves,
+                sides,
+                channels,
+                best,
+            )
         elif job.bounds[slot, column, way, 0] + search.fixed_cost <= search.limit:
-            _open_bins(index, job, scratch, search, histogram, job.bounds[slot, column, way], fineness, classes, channels, best)
+            _open_bins(
+                index, job, scratch, search, histogram, job.bounds[slot, column, way], fineness, classes, channels, best
+            )
         way += 1
 
 
@@ -212,4 +273,6 @@ def _open_bins(
             size = pick_rows(index.ranking[column, ORDER, low:high], job.tags, tag, ordered)
         else:
             size = sort_rows(rank, rows, low, high, scratch.keys, scratch.counts, ordered)
-        scan_rows(search, ordered[:size], fineness, rank, job.by_row, scratch.fine, scratch.curves, sides, channels, best)
+        scan_rows(
+            search, ordered[:size], fineness, rank, job.by_row, scratch.fine, scratch.curves, sides, channels, best
+        )

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from ensemble.core.arrays import TIE, Floats, Ints
+from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, step
+from ensemble.core.ties import TIE
 from ensemble.data.index import MAX_BINS, MISSING, NUMERIC, RANK, Index
 from ensemble.learners.trees.histogram import pays_to_bin
 from ensemble.learners.trees.impurity import left_is_heavier
@@ -36,9 +37,19 @@ def choose(index: Index, job: Job, node: int, labels: Ints) -> None:
         return
     item, sides, left = job.items[winner], job.best_sides[winner], progress.n_nodes
     for side in range(3 if item.missing == ABSENT else 2):
-        add_leaf(progress, job.nodes[left + side], job.growing[left + side], growing.start, growing.end, growing.depth + 1, growing.unit)
+        add_leaf(
+            progress,
+            job.nodes[left + side],
+            job.growing[left + side],
+            growing.start,
+            growing.end,
+            growing.depth + 1,
+            growing.unit,
+        )
         for k in range(tallies.shape[1]):
-            tallies[left + side, k] = sides[side, k] if side != ABSENT else tallies[node, k] - sides[LEFT, k] - sides[RIGHT, k]
+            tallies[left + side, k] = (
+                sides[side, k] if side != ABSENT else tallies[node, k] - sides[LEFT, k] - sides[RIGHT, k]
+            )
     record.column, record.left, record.saw_missing = item.column, left, item.missing != NONE
     heavier = LEFT if left_is_heavier(census(tallies[left])[0], census(tallies[left + 1])[0]) else RIGHT
     record.missing = left + (heavier if item.missing == NONE else item.missing)
@@ -58,7 +69,9 @@ def send_item(index: Index, job: Job, scratch: Scratch, node: int) -> None:
     """Move the node's rows to its children."""
     growing, record, sides = job.growing[node], job.nodes[node], scratch.side_of_label
     rank, target = index.ranking[record.column, RANK], job.rows[1 - (growing.depth & 1), growing.start : growing.end]
-    subset = job.subsets[growing.subset_start : growing.subset_start + np.int64(record.labels_end - record.labels_start)]
+    subset = job.subsets[
+        growing.subset_start : growing.subset_start + np.int64(record.labels_end - record.labels_start)
+    ]
     for label in subset:
         sides[label] = LEFT
     sides[-1] = record.missing - record.left

@@ -45,7 +45,9 @@ def codebook_for(nodes: Array, labels: Ints, swept: Ints) -> Codebook:
         return NO_CODEBOOK
     padded_starts = np.cumsum([0, *((1 << size.bit_length()) - 1 for size in np.diff(starts).tolist())])
     thresholds = np.full(padded_starts[-1], np.inf)
-    thresholds[np.arange(len(pairs)) + (padded_starts - starts)[pairs // len(distinct)]] = distinct[pairs % len(distinct)]
+    thresholds[np.arange(len(pairs)) + (padded_starts - starts)[pairs // len(distinct)]] = distinct[
+        pairs % len(distinct)
+    ]
     tests = np.zeros((len(nodes), 2), np.int64)
     tests[swept, 0], tests[swept[is_numeric], 1] = place, position - starts[place[is_numeric]]
     return Codebook(columns, padded_starts, thresholds, tests)
@@ -68,7 +70,9 @@ def encode(book: Codebook, cells: Cells, rows: Ints, values: Floats, codes: Ints
                 own[at] += values[at] > threshold
         for at in range(len(rows)):
             value = values[at]
-            own[at] = _MISSING if value != value else own[at] if len(thresholds) else np.uint16(min(value, _MISSING - 1.0))
+            own[at] = (
+                _MISSING if value != value else own[at] if len(thresholds) else np.uint16(min(value, _MISSING - 1.0))
+            )
 
 
 @step
@@ -78,7 +82,12 @@ def sweep(nodes: Array, labels: Ints, tests: Ints, codes: Ints, at: Ints) -> Non
         at[row] = 0
     for number in range(len(nodes)):
         node, own, here = nodes[number], codes[tests[number, 0]], np.uint8(number)
-        left, missing, highest_left, mask = np.uint8(node.left), np.uint8(node.missing), np.uint16(tests[number, 1]), node.label_mask
+        left, missing, highest_left, mask = (
+            np.uint8(node.left),
+            np.uint8(node.missing),
+            np.uint16(tests[number, 1]),
+            node.label_mask,
+        )
         right = np.uint8(left + 1)
         if left == here:
             continue
