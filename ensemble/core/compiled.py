@@ -29,7 +29,6 @@ class _Kernel:
 
 class _Step:
     def __init__(self, function: Callable[..., Any], kind: str) -> None:
-        functools.update_wrapper(self, function)
         self._function = function
         self._kind = kind
 

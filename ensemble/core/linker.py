@@ -39,7 +39,8 @@ def callable_type(function: Callable[..., Any], kind: str) -> Any:
 
     @functools.cache
     def signature_for(arguments: tuple[Any, ...]) -> Any:
-        flags, library = compiler.Flags(), _Unfinished(function.__qualname__, kind)
+        flags: Any = compiler.Flags()
+        library = _Unfinished(function.__qualname__, kind)
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         flags.nrt, flags.fastmath, flags.error_model = False, False, "numpy"
         contexts = cpu_target.typing_context, cpu_target.target_context
@@ -68,6 +69,7 @@ def _atomic(operation: str) -> Any:
             return builder.load_atomic(address, "acquire", 8)
         return builder.atomic_rmw(operation, address, arguments[1], "acq_rel")
 
+    declared: Any
     if operation == "load":
         declared = intrinsic(lambda context, cell: (types.int64(cell), emit))
     else:

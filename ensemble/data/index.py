@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import Flags, Floats, Ints
+from ensemble.core.arrays import Flags, Floats, Int, Ints
 from ensemble.core.compiled import inlined, kernel
 from ensemble.core.radix import DIGIT_BITS, bit_length, key_of, sort_keys
 from ensemble.core.threads import spread, spread_rows, threads_for
@@ -125,7 +125,7 @@ def _sort(values: Floats, keys: Ints, counts: Ints, order: Ints, ascending: Floa
 
 
 @inlined
-def _sortable(value: float) -> int:
+def _sortable(value: float) -> Int:
     """An integer in the same order as the value, with as many trailing zeros."""
     bits = np.float64(value).view(np.int64)
     return -(bits & _LARGEST) if bits < 0 else bits

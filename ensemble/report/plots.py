@@ -75,6 +75,7 @@ def plot_margins(subjects: Subjects, ax: Axes | None = None) -> Axes:
     ax = _axes(ax, "Training margins", "Margin (below 0 is a mistake)", "Share of rows at or below")
     for margins, style in _having(subjects, "margins"):
         ax.step([-1, *margins, 1], [*np.linspace(0, 1, len(margins) + 1), 1], where="post", **style)
+    ax.set_xticks([-1, -0.5, 0, 0.5, 1])
     ax.axvline(0, color="#999999", linewidth=0.8)
     return _with_legend(ax)
 

@@ -84,7 +84,7 @@ evaluation: {baseline: n, metrics: [kapa]}
         ),
         pytest.param("models: {m: &m {type: bagging, estimator: *m}}", "aliases", id="loop"),
         pytest.param(
-            f"datasets: [d.csv]\nmodels: {{m: {{type: tree, grid: {{max_depth: &n {list(range(1, 999))}, random_state: *n}}}}}}",
+            f"models: {{m: {{type: tree, grid: {{max_depth: &n {list(range(1, 999))}, random_state: *n}}}}}}",
             "grid size",
             id="grid",
         ),

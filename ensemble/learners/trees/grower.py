@@ -17,7 +17,7 @@ from ensemble.learners.trees.workspace import Workspaces
 
 UNLIMITED = 2**31
 _ALL_ROWS = np.empty(0, np.uint32)
-_AT_THE_START = (PLANT, *[0] * (len(PROGRESS) - 1))
+_AT_THE_START = (PLANT, *[0] * (len(PROGRESS.names or ()) - 1))
 
 
 class Rules(NamedTuple):

@@ -58,7 +58,7 @@ def offer_groups(
     best: Ints,
     subsets: Ints,
 ) -> None:
-    """Offer the column's tests. If one of them is the cheapest so far, list in `subsets` the labels that it sends left."""
+    """Offer the column's tests. If one is the cheapest so far, list in `subsets` the labels that it sends left."""
     groups, labels, sides = scratch.groups, scratch.group_labels, scratch.sides
     if is_stump:
         _offer_labels(search, groups, labels[:count], n_labels, sides, classes, best)

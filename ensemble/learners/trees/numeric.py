@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, Ints
+from ensemble.core.arrays import Floats, Int, Ints
 from ensemble.core.compiled import step
 from ensemble.core.radix import bit_length, key_of, sort_keys
 from ensemble.data.index import MAX_BINS
@@ -14,7 +14,7 @@ from ensemble.learners.trees.state import LEFT, RIGHT, ByRow, FineBins, Record
 @step
 def sort_rows(rank: Ints, rows: Ints, low: int, high: int, keys: Ints, counts: Ints, ordered: Ints) -> int:
     """Sort into `ordered` those rows whose rank is in `range(low, high)`, and return how many they are."""
-    size = 0
+    size: Int = 0
     for row in rows:
         keys[0, np.uint32(size)] = key_of(rank[row] - low, row)
         size += np.uint64(rank[row] - low) < np.uint64(high - low)

@@ -1,4 +1,4 @@
-"""The growing kernel. A batch of nodes is summed, searched and sent down, and any thread may take any item of a phase."""
+"""The growing kernel. A batch of nodes is summed, searched and sent down, by any threads that are at hand."""
 
 import numpy as np
 

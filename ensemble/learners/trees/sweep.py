@@ -24,7 +24,7 @@ class Codebook(NamedTuple):
     columns: Ints
     """The columns that small trees test."""
     starts: Ints
-    """Where each one's thresholds start. A last entry closes the last. A nominal column has none: its cells are codes."""
+    """Where each one's thresholds start, and where the last end. A nominal column has none: its cells are codes."""
     thresholds: Floats
     """Ascending for each column, and filled up with infinity to one less than a power of 2."""
     tests: Ints
