@@ -13,6 +13,8 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from ensemble.core.linker import with_plain_extremes
+
 config: Any = numba.config
 log = logging.getLogger("ensemble")
 
@@ -22,7 +24,7 @@ _DRAWN_ON_EVERYWHERE = ("core/linker.py", "core/radix.py", "core/team.py", "core
 
 def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
-    compiled: Any = numba.njit(**options)(function)
+    compiled: Any = numba.njit(**options)(with_plain_extremes(function))
     try:
         compiled._cache = _FolderCache(function)
     except RuntimeError:

@@ -6,9 +6,10 @@ That triples the wait of a first run.
 
 import functools
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
-from numba.core import codegen, compiler, types
+from numba.core import cgutils, codegen, compiler, types
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import intrinsic
@@ -44,7 +45,7 @@ def callable_type(function: Callable[..., Any], kind: str) -> Any:
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         flags.nrt, flags.fastmath, flags.error_model = False, False, "numpy"
         contexts = cpu_target.typing_context, cpu_target.target_context
-        compiled = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+        compiled = compiler.compile_extra(*contexts, with_plain_extremes(function), arguments, None, flags, {}, library)
         cpu_target.target_context.insert_user_function(function, compiled.fndesc, [library])
         return compiled.signature
 
@@ -55,6 +56,33 @@ def callable_type(function: Callable[..., Any], kind: str) -> Any:
             return signature_for(tuple(map(_widened, arguments)))
 
     return types.Function(Template)
+
+
+def with_plain_extremes(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy whose `min` and `max` are one comparison each.
+
+    Numba's own pass through a stack slot, which LLVM 22 has been seen to share among the lanes of a vector.
+    """
+    names = function.__globals__ | {"min": _extreme("<"), "max": _extreme(">")}
+    return functools.update_wrapper(FunctionType(function.__code__, names), function)
+
+
+@functools.cache
+def _extreme(beats: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = signature.return_type
+        given = zip(cgutils.unpack_tuple(builder, arguments[0]), signature.args[0], strict=True)
+        best, *others = (context.cast(builder, value, its_kind, kind) for value, its_kind in given)
+        integers = builder.icmp_signed if getattr(kind, "signed", False) else builder.icmp_unsigned
+        compare = builder.fcmp_ordered if isinstance(kind, types.Float) else integers
+        for other in others:
+            best = builder.select(compare(beats, other, best), other, best)
+        return best
+
+    def declare(context: Any, *kinds: Any) -> Any:
+        return context.unify_types(*map(types.unliteral, kinds))(types.StarArgTuple.from_types(kinds)), emit
+
+    return intrinsic(declare)
 
 
 def _widened(kind: Any) -> Any:

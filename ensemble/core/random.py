@@ -61,7 +61,7 @@ class AliasTable(NamedTuple):
 
 @inlined
 def _bits(state: Ints, count: int) -> int:
-    state[0] = (state[0] * _MULTIPLIER + 11) & _MASK
+    state[0] = (np.uint64(state[0]) * np.uint64(_MULTIPLIER) + np.uint64(11)) & np.uint64(_MASK)
     return state[0] >> (48 - count)
 
 

@@ -6,7 +6,7 @@ order for ties, opening only the bins whose bound beats the best so far. A small
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, Ints
+from ensemble.core.arrays import Floats, Int, Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.core.radix import bit_length
 from ensemble.core.ties import TIE
@@ -138,10 +138,16 @@ def _list_columns(allowed: Ints, first: int, end: int, room: Ints) -> int:
 def _draw_columns(columns: Ints, start: int, end: int, seed: int) -> None:
     """Some steps of a shuffle. It depends on the seed alone, so a second search draws the same."""
     for at in range(start, end):
-        mixed = (seed * 0x2545F4914F6CDD1D + at + 1) * 0x61C8864680B583EB
-        mixed = (mixed ^ (mixed >> 31)) * 0x3C79AC492BA7B653
+        mixed = _wrapped(_wrapped(seed, 0x2545F4914F6CDD1D) ^ (at + 1), 0x61C8864680B583EB)
+        mixed = _wrapped(mixed ^ (mixed >> 31), 0x3C79AC492BA7B653)
         other = at + (((mixed ^ (mixed >> 29)) >> 16 & 0xFFFFFFFF) * (len(columns) - at) >> 32)
         columns[at], columns[other] = columns[other], columns[at]
+
+
+@inlined
+def _wrapped(number: int, factor: int) -> Int:
+    """The low 64 bits of a product. Only unsigned numbers may overflow."""
+    return np.int64(np.uint64(number) * np.uint64(factor))
 
 
 @inlined
