@@ -18,7 +18,7 @@ Encoded = tuple[Column, Floats]
 _DATE_FORMAT = "%Y-%m-%d %H:%M:%S"
 
 
-def as_table(X: Any, schema: Schema | None = None, *, owner: str = "the model") -> Table:
+def as_table(X: Any, schema: Schema | None = None, *, owner: str = "the model", copy: bool = False) -> Table:
     """Return `X` as a table; under `schema`, if given, with columns matched by name and labels by spelling.
 
     Labels that `schema` lacks become missing. In a plain numeric array, a nominal column holds label positions.
@@ -28,7 +28,7 @@ def as_table(X: Any, schema: Schema | None = None, *, owner: str = "the model") 
             return X
         if X.schema.named or X.schema.nominal:
             return _assemble(lambda at: (X.schema.columns[at], X.column(at)), X.schema, len(X), schema, owner)
-    elif not isinstance(X, np.ndarray | list | tuple) and (table := _from_frame(X, schema, owner)) is not None:
+    elif not isinstance(X, np.ndarray | list | tuple) and (table := _from_frame(X, schema, owner, copy)) is not None:
         return table
     cells = _as_matrix(X)
     layout = Schema.numeric(cells.shape[1])
@@ -36,7 +36,7 @@ def as_table(X: Any, schema: Schema | None = None, *, owner: str = "the model") 
         return _assemble(lambda at: _encode_cells(layout.names[at], cells[:, at]), layout, len(cells), schema, owner)
     if schema is not None:
         _check_width(layout, schema, owner)
-    return Table(cells, schema)
+    return Table(cells, schema, copy=copy)
 
 
 def _as_matrix(X: Any) -> Array:
@@ -62,31 +62,37 @@ def _as_matrix(X: Any) -> Array:
     return cells
 
 
-def _from_frame(X: Any, schema: Schema | None, owner: str) -> Table | None:
+def _from_frame(X: Any, schema: Schema | None, owner: str, copy: bool) -> Table | None:
     import narwhals as nw
 
     try:
-        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        is_batch = type(X).__name__ == "RecordBatch"
+        frame = nw.from_arrow(X, backend="pyarrow") if is_batch else nw.from_native(X, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"Give each column its own name. {error}") from None
+    if isinstance(frame, nw.LazyFrame):
+        raise InputTypeError("X is a lazy frame. Pass its rows: X.collect(), or X.compute() in Dask.")
     if not isinstance(frame, nw.DataFrame):
         return None
     keys = frame.columns
-    named = all(isinstance(key, str) for key in keys)
-    layout = Schema(map(Column, keys)) if named else Schema.numeric(len(keys))
+    named = any(isinstance(key, str) for key in keys)
+    layout = Schema(Column(str(key)) for key in keys) if named else Schema.numeric(len(keys))
     if schema in (None, layout) and keys and all(kind == nw.Float64 for kind in frame.schema.values()):
-        return Table(frame.to_numpy(), schema or layout)
+        return Table(frame.to_numpy(), schema or layout, copy=copy)
 
     def encode(position: int) -> Encoded:
         name, series = layout.names[position], frame.get_column(keys[position])
+        if series.dtype.is_integer():  # Arrow refuses to cast those that a float cannot hold exactly.
+            return Column(name), series.to_numpy().astype(np.float64)
         if series.dtype.is_numeric():
             return Column(name), series.cast(nw.Float64).to_numpy()
         if series.dtype in (nw.Datetime, nw.Date):
-            milliseconds = series.dt.timestamp("ms").cast(nw.Float64).to_numpy()
+            milliseconds = series.dt.timestamp("us").to_numpy().astype(np.float64) / 1000
             return Column(name, date_format=_DATE_FORMAT), milliseconds
         if series.dtype == nw.Duration:
-            return Column(name), series.dt.total_milliseconds().cast(nw.Float64).to_numpy()
+            return Column(name), series.dt.total_microseconds().to_numpy().astype(np.float64) / 1000
         if series.dtype in (nw.Categorical, nw.Enum, nw.String):
+            series = series.cast(nw.String) if series.dtype == nw.String else series  # Arrow has several kinds.
             found = series.drop_nulls().unique().to_list()
             if found and all(isinstance(label, str) for label in found):
                 found.sort()
@@ -100,8 +106,8 @@ def _from_frame(X: Any, schema: Schema | None, owner: str) -> Table | None:
 
 
 def _encode_cells(name: str, cells: Array) -> Encoded:
-    if cells.dtype.kind == "M":
-        cells = cells.astype("datetime64[us]")
+    if cells.dtype.kind in "Mm":
+        cells = cells.astype(f"{cells.dtype.kind}8[us]")
     items = cells.tolist()
     try:
         kinds = {type(cell) for cell in set(items) if not is_missing(cell)}
@@ -112,13 +118,21 @@ def _encode_cells(name: str, cells: Array) -> Encoded:
     if all(issubclass(kind, datetime.date) for kind in kinds):
         moments = np.array([None if is_missing(cell) else cell for cell in items], dtype="datetime64[ms]")
         return Column(name, date_format=_DATE_FORMAT), (moments - np.datetime64(0, "ms")) / np.timedelta64(1, "ms")
-    if any(issubclass(kind, float) for kind in kinds) and any(issubclass(kind, str) for kind in kinds):
+    if kinds == {datetime.time} or all(issubclass(kind, datetime.timedelta) for kind in kinds):
+        return Column(name), np.array([np.nan if is_missing(cell) else _milliseconds(cell) for cell in items])
+    if any(map(_is_number_type, kinds)) and any(issubclass(kind, str) for kind in kinds):
         row = next(row for row, cell in enumerate(items) if isinstance(cell, str))
         raise InputError(
             f"Column {quoted(name)} mixes numbers with text, such as {quoted(items[row])} in row {row}. "
             "Write None or NaN for a missing number, or make the whole column text."
         )
     return _encode_labels(name, items)
+
+
+def _milliseconds(span: datetime.time | datetime.timedelta) -> float:
+    if isinstance(span, datetime.time):
+        span = datetime.datetime.combine(datetime.date.min, span, None) - datetime.datetime.min
+    return span / datetime.timedelta(milliseconds=1)
 
 
 def _encode_labels(name: str, items: list[Any]) -> Encoded:
@@ -148,7 +162,7 @@ def _assemble(encode: Callable[[int], Encoded], layout: Schema, rows: int, schem
         column, cells = encode(position)
         columns.append(column)
         values[:, slot] = cells if schema is None else _recode(cells, column, schema.columns[slot])
-    return Table(values, evolve(layout, columns=columns) if schema is None else schema)
+    return Table(values, evolve(layout, columns=columns) if schema is None else schema, copy=False)
 
 
 def _recode(cells: Floats, found: Column, wanted: Column) -> Floats:

@@ -21,9 +21,9 @@ class Dataset:
     name: str = "data"
 
     @classmethod
-    def of(cls, X: Any, y: Any, weights: Any = None, name: str = "data") -> "Dataset":
+    def of(cls, X: Any, y: Any, weights: Any = None, name: str = "data", *, copy: bool = True) -> "Dataset":
         """Make a data set from whatever `fit` accepts."""
-        labels, table = as_labels(y), as_table(X)
+        labels, table = as_labels(y), as_table(X, copy=copy)
         check_length(labels, len(table))
         return cls(table, labels, as_weights(weights, len(table)), name)
 
@@ -40,6 +40,17 @@ class Dataset:
         return evolve(
             self, X=as_table(self.X, train.X.schema), y=Labels(self.y.codes_in(classes), classes, self.y.name)
         )
+
+    def without_unused_classes(self) -> "Dataset":
+        classes = self.y.classes[np.unique(self.y.codes)]
+        return evolve(self, y=Labels(self.y.codes_in(classes), classes, self.y.name))
+
+    def without_unused_labels(self) -> "Dataset":
+        columns = list(self.X.schema.columns)
+        for at in self.X.schema.nominal:
+            codes = np.unique(self.X.column(at))
+            columns[at] = evolve(columns[at], labels=tuple(map(columns[at].spell, codes[~np.isnan(codes)])))
+        return evolve(self, X=as_table(self.X, evolve(self.X.schema, columns=columns)))
 
     def trainable(self) -> "Dataset":
         """The rows that have a class and a weight above 0. To a learner, the others are absent."""

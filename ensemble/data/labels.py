@@ -61,6 +61,8 @@ class Labels:
         return iter(self.tolist())
 
     def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, tuple):  # As scikit-learn slices. Its scorers need the sorted classes that an array gets.
+            return np.asarray(self)[key]
         return self.take([key]).tolist()[0] if isinstance(key, int | np.integer) else self.take(key)
 
     def __eq__(self, other: object) -> Any:
@@ -101,7 +103,7 @@ def check_length(y: Labels, n_rows: int) -> None:
 def _as_vector(y: Any) -> Array:
     if y is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")
-    labels = np.asarray(y)
+    labels = np.array(_listed(y), dtype=object) if _has_nulls(y) else np.asarray(y)
     if labels.dtype.kind == "U" and isinstance(y, list | tuple) and "nan" in labels:
         labels = np.array(y, dtype=object)  # NumPy has turned a missing label into text.
     if labels.ndim == 2 and labels.shape[1] == 1:
@@ -114,6 +116,20 @@ def _as_vector(y: Any) -> Array:
     if labels.dtype.kind == "c":
         raise InputError("Complex data not supported. Labels are text, whole numbers or booleans.")
     return labels
+
+
+def _has_nulls(y: Any) -> bool:
+    """NumPy would turn these into some label, or turn the whole numbers beside them into floats."""
+    pandas, arrow, polars = (
+        getattr(y, "hasnans", False),
+        hasattr(y, "chunks") or hasattr(y, "buffers"),
+        hasattr(y, "has_nulls"),
+    )
+    return bool(pandas or (arrow and y.null_count) or (polars and y.has_nulls()) or isinstance(y, np.ma.MaskedArray))
+
+
+def _listed(y: Any) -> list[Any]:
+    return list(next(getattr(y, name) for name in ("to_pylist", "to_list", "tolist") if hasattr(y, name))())
 
 
 def _encode_objects(labels: list[Any]) -> Labels:

@@ -52,9 +52,10 @@ class Column:
     @functools.cached_property
     def _code_by_label(self) -> dict[str, int]:
         exact = {label: code for code, label in enumerate(self.labels or ())}
-        # Each program spells a boolean in its own case.
+        # Each program spells a boolean in its own case, or as a digit.
         booleans = [label for label in exact if label.lower() in ("true", "false")]
-        return {case(label): exact[label] for label in booleans for case in (str.lower, str.upper, str.title)} | exact
+        cases = (str.lower, str.upper, str.title, lambda label: str(int(label.lower() == "true")))
+        return {case(label): exact[label] for label in booleans for case in cases} | exact
 
 
 def _as_tuple(columns: Iterable[Column]) -> tuple[Column, ...]:

@@ -35,7 +35,7 @@ class Table(NDArrayOperatorsMixin):
     """Rows of float64 cells under a `Schema`. A nominal cell holds its label's position; NaN is missing.
 
     `take` gives a view: a list of `rows` over the same `values`, sharing whatever has been derived from them,
-    such as the sorted index. `values` is not copied, so it must not change while the table is in use.
+    such as the sorted index. With `copy=False`, the given array must not change while the table is in use.
     To code that expects an array, a table behaves as a read-only one.
     """
 
@@ -44,8 +44,8 @@ class Table(NDArrayOperatorsMixin):
     """The cells of the whole table, of which this one may be a view."""
     is_whole: bool
 
-    def __init__(self, values: Any, schema: Schema | None = None) -> None:
-        values = np.asarray(values, dtype=np.float64)
+    def __init__(self, values: Any, schema: Schema | None = None, *, copy: bool = True) -> None:
+        values = np.array(values, dtype=np.float64, copy=copy or None)
         if values.ndim != 2 or (schema is not None and values.shape[1] != len(schema)):
             raise InputError(f"A table needs a matrix with one column for each in its schema, not {values.shape}.")
         check_limit("rows", len(values), MAX_ROWS, "Use a sample.")

@@ -54,7 +54,11 @@ class Classifier(Estimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table, array, nested list or data frame. Rows of weight 0 or with no class count as absent."""
         self.check_parameters()
-        data = Dataset.of(X, y, sample_weight).trainable()
+        given = Dataset.of(X, y, sample_weight, copy=False)
+        data = given.trainable()
+        if data is not given:  # What was declared stays. What was only found in an absent row goes with it.
+            data = data if isinstance(y, Labels) else data.without_unused_classes()
+            data = data if isinstance(X, Table) else data.without_unused_labels()
         with self._threads():
             return self.fit_checked(data.X, data.y, data.weights)
 

@@ -124,7 +124,7 @@ class Booster(Ensemble):
                 self.estimators_.append(attempt.member)
                 self.sampler_state_ = int(sampler.state[0])
                 watched = self._watch(attempt, weight, training, validation)
-                stop = stop or watched
+                stop = stop or (watched if done + 1 >= len(earlier) else None)
             if vote is not None and stop is None:
                 factors = self.factors(attempt.ballots, attempt.error, vote, has_rows)
                 reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total)
@@ -166,7 +166,7 @@ class Booster(Ensemble):
                 self.trace_.append(self._traced(attempt, weight, training))
             if self.stop_at_zero_training_error and training.error == 0:
                 return "zero_training_error"
-        if validation is not None and validation.rounds_without_gain == self.n_iter_no_change:
+        if validation is not None and validation.rounds_without_gain >= (self.n_iter_no_change or 0):
             return "no_improvement"
         return None
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.errors import InputError
 from ensemble.core.estimator import Estimator, configurable, learned
 from ensemble.core.parameters import parameter
 from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
@@ -127,6 +128,8 @@ class Ensemble(Classifier):
     def truncated(self, n_estimators: int) -> Self:
         """The model that a fit with fewer members would have given."""
         self._require_fitted()
+        if not hasattr(self, "n_estimators"):
+            raise InputError(f"A {type(self).__name__} cannot be truncated. Fit one with fewer estimators.")
         shorter = copy.copy(self).set_params(n_estimators=n_estimators)
         shorter.estimators_ = self.estimators_[:n_estimators]
         shorter.estimator_weights_ = self.estimator_weights_[:n_estimators]

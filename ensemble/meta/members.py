@@ -48,6 +48,8 @@ def train(template: BaseClassifier, X: Table, y: Labels, weight: Floats | None, 
     member: Any = clone(template)
     if seed is not None:
         reseed(member, seed % 2**32)
+    if not is_built_in(member):  # Whatever a plug-in does to these must not reach the ensemble.
+        y, weight = Labels(y.codes.copy(), y.classes, y.name), None if weight is None else weight.copy()
     if speaks_codes(member):
         return member.fit_checked(X, y, np.ones(len(X)) if weight is None else weight)
     if weight is not None and not weight.all():
@@ -55,7 +57,7 @@ def train(template: BaseClassifier, X: Table, y: Labels, weight: Floats | None, 
         X, y, weight = X.take(present), y.take(present), weight[present]
     labels = y if isinstance(member, Classifier) else np.asarray(y)
     try:
-        member.fit(X, labels) if weight is None else member.fit(X, labels, sample_weight=weight.copy())
+        member.fit(X, labels) if weight is None else member.fit(X, labels, sample_weight=weight)
     except ValueError:
         if len(np.unique(y.codes)) > 1:
             raise

@@ -1,7 +1,7 @@
 """Combining different learners."""
 
 import copy
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ensemble.core.protocol import BaseClassifier
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
+from ensemble.learners.naive_bayes import NaiveBayes
+from ensemble.learners.stump import DecisionStump
+from ensemble.learners.tree import DecisionTree
 from ensemble.meta.bagging import voting_parameter
 from ensemble.meta.committee import Committee, Voting
 from ensemble.meta.ensemble import Ensemble
@@ -23,7 +26,9 @@ from ensemble.meta.members import train_on
 class Vote(Ensemble):
     """Several learners, each trained on all the rows, with their answers averaged."""
 
-    estimators: list[BaseClassifier] = parameter((), "The learners.", positional=True)
+    estimators: list[BaseClassifier] | None = parameter(
+        None, "The learners; null for a stump, a tree and naive Bayes.", positional=True
+    )
     voting: Literal["soft", "hard"] = voting_parameter()
     weights: list[float] | None = parameter(None, "Each learner's say; null for equal says.", least=0)
     random_state: int | None = seed_parameter()
@@ -33,14 +38,15 @@ class Vote(Ensemble):
         if isinstance(self.estimators, list | tuple):
             unnamed.estimators = list(self._parts().values())
         super(Vote, unnamed).check_parameters()
-        if not self.estimators or len(unnamed.estimators) < len(self.estimators):
+        count = len(self._learners)
+        if not count or count < len(self.estimators or ()):
             raise InputError("Vote needs `estimators`: a list of at least one model, with no name used twice.")
-        if self.weights is not None and (len(self.weights) != len(self.estimators) or not any(self.weights)):
-            raise InputError(f"Vote needs one weight for each of its {len(self.estimators)} estimators, not all 0.")
+        if self.weights is not None and (len(self.weights) != count or not any(self.weights)):
+            raise InputError(f"Vote needs one weight for each of its {count} estimators, not all 0.")
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data = Dataset(X, y, weight)
-        self.estimators_ = [train_on(learner, data, self.random_state) for learner in self._parts().values()]
+        self.estimators_ = [train_on(learner, data, self.random_state) for learner in self._learners]
         self.estimator_weights_ = np.array([1] * len(self.estimators_) if self.weights is None else self.weights, float)
 
     def committee(self, size: int) -> Committee:
@@ -48,6 +54,18 @@ class Vote(Ensemble):
         return Committee(
             self.estimators_[:size], weights / weights.sum(), self.classes_, Voting(self.voting), exponential=False
         )
+
+    def set_params(self, **params: Any) -> Self:
+        if "estimators" in params:
+            self.estimators = params.pop("estimators")
+        if replaced := {name: params.pop(name) for name in self._parts() if name in params}:
+            entries: Any = zip((self._parts() | replaced).items(), self.estimators or (), strict=True)
+            self.estimators = [pair if isinstance(entry, tuple) else pair[1] for pair, entry in entries]
+        return super().set_params(**params)
+
+    @property
+    def _learners(self) -> list[BaseClassifier]:
+        return [DecisionStump(), DecisionTree(), NaiveBayes()] if self.estimators is None else [*self._parts().values()]
 
     def _parts(self) -> dict[str, Any]:
         """A learner is named by its position, unless it comes as scikit-learn's `(name, learner)` pair."""

@@ -62,13 +62,16 @@ def _agree(one: tuple[Array, Floats], other: tuple[Array, Floats]) -> bool:
 def _answers_with_labels(learner: Any) -> str | None:
     for labels in (("yes", "no"), (7, -2)):
         X, y, weight = _example(1, labels)
-        predicted, probabilities = _answers(_fitted(learner, X, y, weight), X[:30])
+        predicted, probabilities = _answers(model := _fitted(learner, X, y, weight), X[:30])
         if predicted.shape != (30,) or not set(predicted.tolist()) <= set(labels):
             return f"`predict` must give one label from y for each row. Trained on {labels}, it gave {predicted[:5]}."
         if probabilities.size and not (
             probabilities.shape == (30, 2) and probabilities.min() >= 0 and np.allclose(probabilities.sum(axis=1), 1)
         ):
             return "`predict_proba` must give a probability for each row and class, and each row's must sum to 1."
+        classes = np.asarray(getattr(model, "classes_", sorted(labels)))
+        if probabilities.size and np.mean(classes[probabilities.argmax(axis=1)] == predicted) < 0.25:
+            return "`predict_proba` contradicts `predict`. Its columns must be in the order of `classes_`."
     return None
 
 

@@ -73,7 +73,7 @@ evaluation: {baseline: n, metrics: [kapa]}
         ("datasets: [d.csv]\nmodels: {m: {type: tree, grid: {max_depth: 3}}}", "must be a list"),
         ("datasets: [d.csv]\nmodels: {m: {type: samme, grid: {estimator.max_depth: [3]}}}", "has no `estimator`"),
         ("datasets: [d.csv]\nmodels: {m: {type: tree, grid: {depth: [3]}}}", "Did you mean 'max_depth'"),
-        ("datasets: [d.csv]\nmodels: [vote]", "Vote needs `estimators`"),
+        ("datasets: [d.csv]\nmodels: {v: {type: vote, estimators: []}}", "Vote needs `estimators`"),
         ("datasets: [d.csv]\nmodels: [stump]\nevaluation: {folds: 3, split: 66}", "not both"),
         ("datasets: [$NO_SUCH_VARIABLE/d.csv]\nmodels: [stump]", "NO_SUCH_VARIABLE is not set"),
         pytest.param("a: " + "[" * 100_000, "nesting", id="nesting"),

@@ -1,5 +1,6 @@
 """What every registered model must do."""
 
+import datetime
 import pickle
 
 import numpy as np
@@ -8,12 +9,12 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from ensemble import SAMME, AdaBoostM1, DecisionTree, InputError, Table, Vote, load
+from ensemble import SAMME, AdaBoostM1, Dataset, DecisionTree, InputError, Labels, NaiveBayes, Table, Vote, load
 from ensemble.meta.bagging import Bagged
 from ensemble.registry.types import BUILT_IN
 from ensemble.testing import check_classifier
@@ -29,7 +30,7 @@ def model(request):
 
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks_pass(model):
-    model = model if isinstance(model, Bagged | Vote) else type(model)()
+    model = model if isinstance(model, Bagged) else type(model)()
     excused = {"check_sample_weight_equivalence_on_dense_data": "It samples rows."} if isinstance(model, Bagged) else {}
     results = check_estimator(model, expected_failed_checks=excused, on_fail=None)
     assert len(results) > 40
@@ -144,3 +145,75 @@ def test_pipelines_and_grid_searches_work():
 def test_parameters_are_checked_by_fit(bad):
     with pytest.raises(InputError, match="must be"):
         AdaBoostM1(**bad).fit(column(1, 2), [0, 1])
+
+
+def test_scikit_learns_scorers_are_right_when_the_declared_classes_are_not_sorted():
+    X, y = numeric(200)
+    declared = Labels(y, ["yes", "no"])
+    assert cross_val_score(SAMME(), X, declared, scoring="roc_auc").mean() > 0.7
+
+
+def test_a_class_or_label_found_only_in_absent_rows_is_absent():
+    X, y = [["p"], ["p"], ["q"], ["r"]], list("bbca")
+    weighted, without = NaiveBayes().fit(X, y, [1, 1, 1, 0]), NaiveBayes().fit(X[:3], y[:3])
+    np.testing.assert_array_equal(weighted.predict_proba(X), without.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pa.chunked_array([pa.array([1, None, 2]).dictionary_encode()]),
+        pa.array([1, None, 2]),
+        pd.Series([1, None, 2], dtype="Int64"),
+        pl.Series([1, None, 2]),
+        np.ma.array([1, 2, 2], mask=[0, 1, 0]),
+    ],
+    ids=lambda y: type(y).__name__,
+)
+def test_null_labels_are_missing(y):
+    assert repr(Dataset.of(column(1, 2, 3), y).y.tolist()) == "[1, None, 2]"
+
+
+def test_a_data_set_does_not_follow_later_changes_to_its_array():
+    X, y = numeric(100)
+    data = Dataset.of(X, y)
+    before = fit(SAMME(), data).score(data.X, y)
+    X *= -1
+    assert fit(SAMME(), data).score(data.X, y) == before
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pa.table({"a": [2**60, 2**61, None]}),
+        pa.record_batch({"a": [1, 2, None]}),
+        pd.DataFrame({"a": pd.array([1, 2, None], dtype="Int8")}),
+        pd.DataFrame({"a": pd.to_timedelta([1, 2, None], unit="us")}),
+        pd.DataFrame({"a": pd.to_datetime(["1960-01-01", "2020-01-01", None])}),
+        pl.DataFrame({"a": [datetime.time(1), datetime.time(2), None]}),
+        np.array([[1], [2], ["NaT"]], dtype="timedelta64[D]"),
+    ],
+)
+def test_ordered_types_are_numbers(X):
+    low, high, missing = Dataset.of(X, list("abc")).X.column(0)
+    assert low < high
+    assert np.isnan(missing)
+
+
+def test_booleans_match_digits_and_any_arrow_text_is_nominal():
+    model = DecisionTree().fit(pd.DataFrame({"a": [True, False]}), ["t", "f"])
+    assert model.predict(pd.DataFrame({"a": [0, 1]})).tolist() == ["f", "t"]
+    text = pa.table({"a": pa.array(["q", None, "p"], pa.string_view())})
+    np.testing.assert_array_equal(Dataset.of(text, list("abc")).X.column(0), [1, np.nan, 0])
+
+
+def test_numbers_mixed_with_text_are_refused():
+    with pytest.raises(InputError, match=r"mixes numbers with text, such as '\?' in row 2"):
+        DecisionTree().fit([[1], [2], ["?"]], list("abc"))
+
+
+def test_a_vote_replaces_a_learner_by_name():
+    assert (
+        repr(Vote([("a", SAMME()), ("b", NaiveBayes())]).set_params(b=DecisionTree(), b__max_depth=1).estimators[1])
+        == "('b', DecisionTree(max_depth=1))"
+    )

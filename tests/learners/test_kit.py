@@ -46,6 +46,11 @@ class SharesState(Centroids):
         SharesState.centres = vars(self).pop("centres")
 
 
+class ReversesProbabilities(Centroids):
+    def predict_proba(self, X):
+        return 1.0 * (self.predict(X)[:, None] == self.classes_[::-1])
+
+
 class AnswersWithCodes(Centroids):
     def predict(self, X):
         return np.searchsorted(self.classes_, super().predict(X))
@@ -75,6 +80,7 @@ def test_sound_learners_pass(learner):
         (NormalisesInPlace, "changes its input sample_weight"),
         (Accumulates, "keeps state between fits"),
         (SharesState, "Share no state"),
+        (ReversesProbabilities, "order of `classes_`"),
         (AnswersWithCodes, "one label from y"),
         (object, "needs the methods"),
     ],

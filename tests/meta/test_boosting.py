@@ -190,3 +190,18 @@ def test_the_five_point_toy_set():
     )
     assert [traced.training_error for traced in model.trace_] == [0.2, 0.2, 0]
     assert "Round 2: ε = 0.1250" in repr(model.trace_)
+
+
+def test_a_warm_start_never_drops_a_member():
+    model = SAMME(n_estimators=30, warm_start=True).fit(*numeric(300))
+    assert len(model.set_params(n_estimators=40, n_iter_no_change=1).fit(*numeric(300)).estimators_) >= 30
+
+
+def test_a_plug_in_cannot_change_the_boosters_weights():
+    class Careless(NaiveBayes):
+        def learn(self, X, y, weight):
+            super().learn(X, y, weight)
+            weight **= 0.5
+
+    careless, careful = (fit(SAMME(learner, n_estimators=4), mixed(100)) for learner in (Careless(), NaiveBayes()))
+    assert careless.history_ == careful.history_

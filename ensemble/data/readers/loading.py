@@ -149,7 +149,7 @@ def _table_under(schema: Schema, fields: Fields, block: Block, request: Request)
     values, unseen = np.empty((len(block), len(schema)), order="F"), {}
     for position, (field, column) in enumerate(zip(fields.for_schema(schema, request), schema.columns, strict=True)):
         values[:, position], unseen[column.name] = ColumnReader(field, block, request).under(column)
-    return Table(values, schema), {name: count for name, count in unseen.items() if count}
+    return Table(values, schema, copy=False), {name: count for name, count in unseen.items() if count}
 
 
 def _labels(codes: Floats, classes: Sequence[Any], name: str) -> Labels:
