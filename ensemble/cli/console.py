@@ -1,5 +1,6 @@
 """Text for the terminal. Results go to standard output, and everything about them to standard error."""
 
+import os
 import shutil
 import sys
 import textwrap
@@ -19,7 +20,10 @@ def width() -> int:
 
 
 def say(text: object = "") -> None:
-    print(_safe(text), flush=True)
+    try:
+        print(_safe(text), flush=True)
+    except BrokenPipeError:  # Nobody reads on, which is no reason to give up a model half made.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def tell(text: object = "") -> None:

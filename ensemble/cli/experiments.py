@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+import threading
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,10 +47,14 @@ def run(
     """Run an experiment and compare its models. Run it again to resume."""
     experiment = read_config(config)
     out = out or Path("results", re.sub(r"[^\w.-]+", "-", experiment.name).strip(".-")[:100] or "experiment")
-    with progress_bar() as progress:
-        results = run_experiment(
-            experiment, out, jobs=jobs, scheduler=scheduler, progress=progress, report=_page if report else None
-        )
+    page = _page if report else None
+    threading.excepthook = lambda failure: None  # On Ctrl-C, joblib's own threads can trip over each other.
+    try:
+        with progress_bar() as progress:
+            results = run_experiment(experiment, out, jobs=jobs, scheduler=scheduler, progress=progress, report=page)
+    except KeyboardInterrupt:
+        tell(f"Stopped. The finished folds are saved in {out}; the same command resumes.")
+        raise typer.Exit(130) from None
     say(results.as_text(width()) + "\n")
     tell_notes("Note", _notes_on(results.materials) + results.advice)
     tell_notes("Failed", results.failures)

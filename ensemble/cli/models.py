@@ -82,6 +82,8 @@ def predict(
     """Write a prediction and the class probabilities for each row, as CSV."""
     if out is not None:
         check_output(out, model_file, data)
+        if is_model_file(out) or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".arff", ".gz", ".yaml"):
+            raise InputError(f"{out}: Predictions are CSV, and this names another kind of file. End the name in .csv.")
     saved = reading_of(model := load_model(model_file))
     how = Reading(attrs.evolve(saved.options, **reading), reading.get("target", saved.target))
     with replacing(out) if out else nullcontext(sys.stdout.buffer) as stream:
@@ -102,6 +104,8 @@ def export(
 ) -> None:
     """Export a model of stumps or trees, for use without Ensemble."""
     check_output(onnx, model_file)
+    if onnx.is_file() and onnx.stat().st_size and onnx.suffix.lower() != ".onnx":
+        raise InputError(f"{onnx} exists and is not an .onnx file, so it would be lost. Write to another file.")
     exported = to_onnx(model := load_model(model_file))
     with replacing(onnx) as stream:
         stream.write(exported.SerializeToString())

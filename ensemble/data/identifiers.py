@@ -1,5 +1,7 @@
 """Telling columns that name rows from columns that describe them."""
 
+import re
+
 import numpy as np
 
 from ensemble.core.arrays import Floats
@@ -8,6 +10,7 @@ from ensemble.data.table import Table
 
 _FEW_LABELS = 8
 _COUNTED = 25
+_ID = re.compile(r"(^|[\W_])id$|[a-z]I[dD]$|(^|[\W_])I[dD]$")
 
 
 def identifier_columns(X: Table, weight: Floats) -> list[int]:
@@ -20,9 +23,10 @@ def identifier_columns(X: Table, weight: Floats) -> list[int]:
 
 
 def likely_identifiers(X: Table) -> list[str]:
-    """The names of the identifier columns, and of the numeric ones that just count the rows."""
+    """The names of the identifier columns, and of the numeric ones that count the rows or are called id."""
     counts_rows = np.flatnonzero((np.diff(X.take(slice(_COUNTED)), axis=0) == 1).all(axis=0) & (len(X) >= _COUNTED))
-    numbered = [at for at in counts_rows.tolist() if at not in X.schema.nominal and (np.diff(X.column(at)) > 0).all()]
+    suspects = [*counts_rows.tolist(), *(at for at, name in enumerate(X.schema.names) if _ID.search(name))]
+    numbered = [at for at in suspects if len(np.unique(X.column(at))) == len(X) > _FEW_LABELS]
     return [X.schema.names[at] for at in sorted({*identifier_columns(X, np.ones(len(X))), *numbered})]
 
 

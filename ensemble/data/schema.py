@@ -23,6 +23,10 @@ class Column:
     """Set if the numbers are dates, in milliseconds since 1970 UTC: how the source spelled them."""
     weight: float = 1.0
     """ARFF's attribute weight, which naive Bayes uses."""
+    decimal: str | None = field(default=None, eq=False, repr=False)
+    """The decimal mark that the source showed."""
+    unit: str = field(default="", eq=False, repr=False)
+    """What the source wrote beside each number, such as kg or %."""
 
     def __attrs_post_init__(self) -> None:
         advice = "Leave the column out with `ignore`."

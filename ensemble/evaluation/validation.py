@@ -71,4 +71,4 @@ def _check(model: BaseClassifier, data: Dataset) -> None:
     if isinstance(model, Estimator):
         model.check_parameters()
     if not data.weights[data.y.codes != UNKNOWN].any():
-        raise InputError(f"No row of {data.name} has both a class and a weight above 0, so there is nothing to score.")
+        raise InputError(f"No row of {data.name} has a class in the column {data.y.name!r} and a weight above 0.")

@@ -3,6 +3,7 @@
 import functools
 import os
 import pickle
+import signal
 import tempfile
 import threading
 import time
@@ -83,7 +84,7 @@ def _material_at(path: Path) -> Material:
 
 @functools.cache
 def _end_with(parent: int) -> None:
-    """A killed run must leave no workers behind."""
+    """Leave Ctrl-C to the parent, and never outlive it."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -91,4 +92,5 @@ def _end_with(parent: int) -> None:
         os._exit(1)
 
     if os.getppid() == parent:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=watch, daemon=True).start()

@@ -125,7 +125,9 @@ def spelled_out(document: Document, node: Node) -> MappingNode:
 def _spec(document: Document, node: MappingNode, depth: int) -> Spec | None:
     named = document.entries(node, "a model").get("type")
     if not isinstance(named, ScalarNode):
-        raise InputError("A model needs a `type`, such as `type: adaboost_m1`. `ensemble list` shows them all.")
+        raise InputError(
+            "A model needs a `type`, as in `type: tree`, with a space after the colon. See `ensemble list`."
+        )
     try:
         kind = class_named(named.value)
     except InputError as error:

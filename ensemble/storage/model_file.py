@@ -122,9 +122,15 @@ def _decoded(document: dict[str, Any], arrays: bytearray) -> Classifier:
 
 
 def _column(saved: dict[str, Any]) -> Column:
+    require(saved["decimal"] in (None, ".", ","), "a decimal mark is unknown")
     labels = None if saved["labels"] is None else tuple(map(str, saved["labels"]))
     return Column(
-        str(saved["name"]), labels, saved["date_format"] and str(saved["date_format"]), float(saved["weight"])
+        str(saved["name"]),
+        labels,
+        saved["date_format"] and str(saved["date_format"]),
+        float(saved["weight"]),
+        saved["decimal"],
+        str(saved["unit"]),
     )
 
 

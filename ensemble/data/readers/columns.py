@@ -12,12 +12,21 @@ from ensemble.core.errors import quoted
 from ensemble.data.readers.block import Block, Field, Texts
 from ensemble.data.readers.dates import likely_formats, read_dates
 from ensemble.data.readers.layout import HEAD_ROWS
-from ensemble.data.readers.numbers import ALWAYS_MISSING, is_gap, is_padded_code, plain_number, read_numbers
+from ensemble.data.readers.numbers import (
+    ALWAYS_MISSING,
+    ambiguous_mark,
+    is_gap,
+    is_padded_code,
+    plain_number,
+    read_numbers,
+    unit_of,
+)
 from ensemble.data.readers.request import Request
 from ensemble.data.schema import Column
 
 _FEW_LABELS = 10
 _DATES_TRIED = 5
+_YEAR_2040 = 2_208_988_800_000
 _ZERO_FRACTION = re.compile(r"(?<=\d)[.,]0+$")
 _ADVICE = "Correct it, list it under `missing`, or name the column under `nominal`."
 
@@ -33,7 +42,7 @@ class ColumnReader:
         if declared is not None:
             return self.nominal() if declared.is_nominal else (declared, self.under(declared)[0])
         if not isinstance(self.field.cells, Texts):
-            return Column(name), self.numbers()
+            return Column(name, decimal=self.block.decimal), self.numbers()
         values = _without_gaps(texts := self.texts())
         if not values.present.any():
             return self.nominal() if texts.present.any() else (Column(name), np.full(len(texts), np.nan))
@@ -42,7 +51,8 @@ class ColumnReader:
         numbers = self._read_numbers(values)
         if _are_labels(values, numbers):
             return self.nominal()
-        return Column(name), self._checked(values, numbers, "a number, unlike most of the column", _ADVICE)
+        column = Column(name, decimal=self.block.decimal, unit=unit_of(values.spellings))
+        return column, self._checked(values, numbers, "a number, unlike most of the column", _ADVICE)
 
     def nominal(self) -> tuple[Column, Floats]:
         texts, declared = self.texts(), self.field.declared or Column(self.field.name)
@@ -62,7 +72,7 @@ class ColumnReader:
         if column.date_format is None or not isinstance(self.field.cells, Texts):
             if column.date_format is not None and self.field.declared is None:
                 self._checked(texts := self.texts(), np.full(len(texts.spellings), np.nan), "a date", "")
-            return self.numbers(), 0
+            return self._in_unit(column.unit, self.numbers()), 0
         values = _without_gaps(self.texts())
         if (dates := self._dates(values, column.date_format)) is not None:
             return dates[1], 0
@@ -82,6 +92,15 @@ class ColumnReader:
             return self._without_markers(cells)
         values = _without_gaps(self.texts())
         return self._checked(values, self._read_numbers(values), "a number", "Correct it, or list it under `missing`.")
+
+    def _in_unit(self, trained: str, numbers: Floats) -> Floats:
+        """Bare numbers are taken to be in the training unit, unless they look like percentages without their sign."""
+        found = unit_of(self.field.cells.spellings) if trained and isinstance(self.field.cells, Texts) else ""
+        odd = np.flatnonzero(np.abs(numbers) > 1 if trained == "%" and not found else ~np.isnan(numbers))
+        if len(odd) and found != trained and (found or trained == "%"):
+            problem = f"It was in {quoted(trained)} in training, but here has {quoted(found) if found else 'no unit'}."
+            raise self.block.error(int(odd[0]), self.field.name, f"{problem} Write it as in training.")
+        return numbers
 
     def _without_markers(self, numbers: Floats) -> Floats:
         if not (missing := self.request.options.missing):
@@ -106,17 +125,18 @@ class ColumnReader:
             return numbers
         others = read_numbers(values.spellings, "," if mark == "." else ".")
         lead = np.isnan(others).sum() - np.isnan(numbers).sum()
-        if lead == 0 and self.block.decimal is None and (differ := np.abs(numbers - others) > 0).any():
+        # One batch must not change a mark that the file's other batches go by.
+        is_open = (lead == 0 and self.block.decimal is None) or (lead < 0 and self.request.streaming)
+        if is_open and (differ := np.abs(numbers - others) > 0).any():
             row, text = values.first(differ)
-            problem = f"The mark in {quoted(text)} could be a decimal one or group thousands. Give `decimal` (. or ,)."
-            raise self.block.error(row, self.field.name, problem)
+            raise self.block.error(row, self.field.name, ambiguous_mark(text))
         return numbers if lead >= 0 else others
 
     def _dates(self, values: Texts, trained: str | None) -> tuple[str, Floats] | None:
         """The column's date format and its cells; None if they are not mostly dates."""
         first = [spelling for spelling in values.spellings if spelling][:_DATES_TRIED]
         stated = self.field.declared.date_format if self.field.declared else None
-        candidates = likely_formats(first, [stated, self.request.options.date_format, trained])
+        candidates = likely_formats(first, known := [stated, self.request.options.date_format, trained])
         if not candidates:
             return None
         readings = {candidate: read_dates(values.spellings, candidate) for candidate in candidates}
@@ -129,7 +149,14 @@ class ColumnReader:
             if (differ := np.abs(readings[best] - readings[rival]) > 0).any():
                 row, text = values.first(differ)
                 problem = f"{quoted(text)} could be {best} or {rival}. Give one of them as `date_format`."
-                raise self.block.error(row, self.field.name, problem)
+                unfit = (
+                    f" The given {quoted(given)} does not fit." if (given := self.request.options.date_format) else ""
+                )
+                raise self.block.error(row, self.field.name, problem + unfit)
+        if "%y" in best and best not in known and (late := readings[best] >= _YEAR_2040).any():
+            row, text = values.first(late)
+            problem = f"The century of {quoted(text)} is unclear. Write four digits, or give `date_format` {best}"
+            raise self.block.error(row, self.field.name, f"{problem} to read 00 to 68 as 2000 to 2068.")
         return best, cells
 
     def weights(self) -> Floats:

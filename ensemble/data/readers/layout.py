@@ -83,7 +83,10 @@ def find_layout(head: list[Record], request: Request) -> Layout:
     has_units = has_header and request.is_training and _is_units_row(next_row, below[1:])
     given = request.options.decimal
     shown = shown_decimal(cell for row in (below if has_header else [top, *below]) for cell in row[:_JUDGED_COLUMNS])
-    decimal = (given or shown) if request.is_training else (shown or given)
+    trained = (
+        next((column.decimal for column in request.schema.columns if column.decimal), None) if request.schema else None
+    )
+    decimal = (given or shown) if request.is_training else (shown or given or trained)
     return Layout(
         request,
         start + has_header + has_units,

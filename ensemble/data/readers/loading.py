@@ -56,7 +56,11 @@ def load(source: Source, *, like: Dataset | None = None, **options: Any) -> Data
         nominal = fields.names_of(settled.nominal, "nominal")
         readers = [ColumnReader(field, block, request) for field in inputs]
         typed = [reader.nominal() if reader.field.name in nominal else reader.infer() for reader in readers]
-        X = Table(_side_by_side([cells for _, cells in typed], len(block)), Schema([column for column, _ in typed]))
+        X = Table(
+            _side_by_side([cells for _, cells in typed], len(block)),
+            Schema([column for column, _ in typed]),
+            copy=False,
+        )
         reader = ColumnReader(target, block, request)
         column, codes = reader.nominal() if target.name in nominal else reader.classes()
         y = _labels(codes, column.labels or (), target.name)
@@ -132,7 +136,7 @@ def _blocks(request: Request) -> Iterator[Block]:
 
 def _whole(request: Request) -> Block:
     (block,) = _blocks(request)
-    return without_total_row(block)
+    return without_total_row(block, request.target)
 
 
 def _side_by_side(columns: list[Floats], n_rows: int) -> Floats:

@@ -10,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from ensemble.core.arrays import Floats
+from ensemble.core.errors import quoted
 
 ALWAYS_MISSING = frozenset({"", "?"})
 _GAPS = ALWAYS_MISSING | {"na", "n/a", "n.a.", "nan", "null", "none", "<na>", "nat", "\\n", "-", "--", "–", "—", "."}
@@ -52,9 +53,26 @@ def plain_number(text: str) -> float:
 def read_numbers(spellings: Sequence[str | None], decimal: str) -> Floats:
     """Read a column's spellings. Those that are not numbers, or are in another unit than most, give NaN."""
     quantities = [(np.nan, "") if spelling is None else _quantity(spelling, decimal) for spelling in spellings]
-    units = Counter(unit for number, unit in quantities if number == number)
-    usual = max(units, key=units.__getitem__, default="")
+    usual = _usual_unit(quantities)
     return np.array([number if unit == usual else np.nan for number, unit in quantities], dtype=np.float64)
+
+
+def unit_of(spellings: Sequence[str | None]) -> str:
+    return _usual_unit([_quantity(text, mark) for text in spellings[:100] if text for mark in ".,"])
+
+
+def _usual_unit(quantities: list[tuple[float, str]]) -> str:
+    units = Counter(unit for number, unit in quantities if number == number)
+    return max(units, key=units.__getitem__, default="")
+
+
+def could_be_either(text: str) -> bool:
+    """Whether a cell is one number with a decimal point and another with a decimal comma, as 1.234 is."""
+    return abs(_quantity(text, ".")[0] - _quantity(text, ",")[0]) > 0
+
+
+def ambiguous_mark(text: str) -> str:
+    return f"The mark in {quoted(text)} could be a decimal one or group thousands. Give `decimal` (. or ,)."
 
 
 def shown_decimal(cells: Iterable[str]) -> str | None:

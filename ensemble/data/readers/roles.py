@@ -70,8 +70,8 @@ class Fields:
         return [self.all[position] for position in positions]
 
 
-def without_total_row(block: Block) -> Block:
-    """Drop the last row of a spreadsheet if it alone begins with Total."""
+def without_total_row(block: Block, target: str | None) -> Block:
+    """Drop the last row of a spreadsheet if it alone begins with Total, and does not have another row's class."""
     for field in block.fields if len(block) > 2 else []:
         cells = field.cells
         if field.declared is not None or field is block.fields[-1]:
@@ -81,10 +81,18 @@ def without_total_row(block: Block) -> Block:
                 continue
             break
         if text := cells.spellings[cells.positions[-1]]:
-            if _TOTAL.fullmatch(text) and cells.counts[cells.positions[-1]] == 1:
+            if (
+                _TOTAL.fullmatch(text)
+                and _ends_alone(cells)
+                and _ends_alone((Fields(block).get(target) or block.fields[-1]).texts)
+            ):
                 return evolve(block, fields=[field.head(len(block) - 1) for field in block.fields])
             break
     return block
+
+
+def _ends_alone(cells: Texts) -> bool:
+    return bool(cells.counts[cells.positions[-1]] == 1 or not (cells.spellings[cells.positions[-1]] or "").strip())
 
 
 def _is_empty(field: Field) -> bool:
