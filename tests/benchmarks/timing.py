@@ -4,7 +4,7 @@ import statistics
 import time
 from typing import Any, NamedTuple
 
-SECONDS_FOR_EACH_SIDE = 2.0
+SECONDS_FOR_EACH_SIDE = 1.0
 
 
 class Timed(NamedTuple):
