@@ -91,7 +91,13 @@ def _from_frame(X: Any, schema: Schema | None, owner: str, copy: bool) -> Table 
             return Column(name, date_format=_DATE_FORMAT), milliseconds
         if series.dtype == nw.Duration:
             return Column(name), series.dt.total_microseconds().to_numpy().astype(np.float64) / 1000
-        if series.dtype in (nw.Categorical, nw.Enum, nw.String):
+        is_labels, native = series.dtype in (nw.Categorical, nw.Enum, nw.String), series.to_native()
+        if is_labels and hasattr(native, "factorize"):  # pandas has a far quicker way of its own.
+            positions, distinct = native.factorize()
+            if native.dtype != object or all(isinstance(label, str) for label in distinct):
+                column, codes = _encode_labels(name, [*distinct.tolist(), None])
+                return column, codes[positions]
+        elif is_labels:
             series = series.cast(nw.String) if series.dtype == nw.String else series  # Arrow has several kinds.
             found = series.drop_nulls().unique().to_list()
             if found and all(isinstance(label, str) for label in found):

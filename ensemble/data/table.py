@@ -58,7 +58,8 @@ class Table(NDArrayOperatorsMixin):
         self._deriving = threading.RLock()
         for position in self.schema.nominal:  # Kernels index with these codes and do not check bounds.
             codes, column = self.values[:, position], self.schema.columns[position]
-            if ((codes < 0) | (codes >= len(column.labels or ())) | (codes > np.floor(codes))).any():
+            low, high = np.fmin.reduce(codes, initial=0), np.fmax.reduce(codes, initial=-1)
+            if low < 0 or high >= len(column.labels or ()) or (codes > np.floor(codes)).any():
                 raise InputError(f"Column {column.name!r} is nominal, so its cells must be label positions or NaN.")
 
     @functools.cached_property

@@ -37,10 +37,8 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
     space = spaces.fitting(index, len(y.classes), min(2 << min(rules.max_depth, 31), 2 * n_rows + 2), threads)
     job, n_allowed = space.job, n_columns if columns is None else len(columns)
     if columns is not None or not space.allows_all_columns:
-        job.columns[:n_allowed], space.allows_all_columns = (
-            np.arange(n_columns) if columns is None else columns,
-            columns is None,
-        )
+        job.columns[:n_allowed] = np.arange(n_columns) if columns is None else columns
+        space.allows_all_columns = columns is None
     job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_allowed, space.mean_bins, threads)
     job.progress[0] = _AT_THE_START
     sample = Sample(

@@ -8,7 +8,7 @@ from ensemble.core.team import PATIENCE, all_finished, claim, finish, post
 from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
 from ensemble.learners.trees.nodes import harvest, plant
-from ensemble.learners.trees.search import search_item, sum_item
+from ensemble.learners.trees.search import search_item
 from ensemble.learners.trees.splitting import choose, may_split, queue, queue_children, send_item
 from ensemble.learners.trees.state import (
     BATCH,
@@ -24,6 +24,7 @@ from ensemble.learners.trees.state import (
     Sample,
     Scratch,
 )
+from ensemble.learners.trees.survey import sum_item
 
 PARTS_PER_THREAD = 4
 _WORTH_SHARING = 8_000

@@ -167,7 +167,7 @@ class Scratch(NamedTuple):
     thread: int
     sides: Ints
     classes: Ints
-    """The classes present in the node. Then, if rows are counted, the position of the count."""
+    """The node's *channels*: the classes present and then, if rows are counted, the position of the count."""
     columns: Ints
     curves: Floats
     """Rows of working space, each as long as a histogram."""

@@ -11,10 +11,12 @@ from ensemble.core.team import new_board
 from ensemble.data.index import LANES, MAX_BINS, Index
 from ensemble.data.schema import Schema
 from ensemble.learners.trees.bounds import FIRST_CLASS
+from ensemble.learners.trees.histogram import FULL_STRIDE
 from ensemble.learners.trees.phases import PARTS_PER_THREAD
 from ensemble.learners.trees.state import BATCH, GROWING, ITEM, PROGRESS, RIGHT, RULES, ByRow, FineBins, Job, Scratch
 from ensemble.learners.trees.tree import NODE, Tree
 
+_ROWS_FOR_FULL_STRIDE = 2_000
 _LARGEST_HISTOGRAM = 1 << 26
 """Cells. Where classes times columns would need more, every node is searched by sorting."""
 
@@ -30,6 +32,8 @@ class Workspace:
         self.mean_bins = int(index.n_bins.sum()) // max(n_columns, 1)
         # An odd number of cache lines, so that the columns do not compete for the same cache sets.
         stride = (int(index.n_bins.max(initial=0)) + 8) // 8 * 8 | 8
+        if n_classes == 2 and n_rows >= _ROWS_FOR_FULL_STRIDE:
+            stride = FULL_STRIDE
         padded = len(index.bins) * LANES
         cells = max(1, padded * (n_classes + 1) * stride)
         slots = min(max_nodes // 2, max(2, (1 << 20) // cells, n_columns * n_rows // (16 * cells)))

@@ -1,0 +1,62 @@
+"""The first phase of the exact search: bound every bin of every column, and find the cheapest bin edge."""
+
+from ensemble.core.arrays import Flags, Floats, Ints
+from ensemble.core.compiled import inlined, step
+from ensemble.data.index import LANES, NUMERIC, Index
+from ensemble.learners.trees.bounds import EDGE, bound_bins, lowest
+from ensemble.learners.trees.histogram import add_rows, clear, subtract
+from ensemble.learners.trees.impurity import SLACK
+from ensemble.learners.trees.nodes import place_of
+from ensemble.learners.trees.scanning import begin_search, list_columns, start_scan
+from ensemble.learners.trees.state import ABSENT, NONE, Job, Record, Scratch
+
+
+@inlined
+def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
+    """Make and bound the histogram of the item's node, and then that of its heir, by subtraction."""
+    growing, first, end = job.growing[item.node], item.first_column, item.end_column
+    histogram, n_bins = job.histograms[growing.slot, first:], index.n_bins[first:end]
+    channels = scratch.classes[: begin_search(item, job, scratch, item.node)]
+    sign = 1 if growing.source == item.node else -1
+    if sign == 1:
+        clear(histogram, n_bins, channels)
+    _, n_channels, stride = histogram.shape
+    cells = job.flat_histograms[growing.slot, first * n_channels * stride :]
+    bins, rows = (
+        index.bins[first // LANES : (end + LANES - 1) // LANES],
+        job.rows[place_of(job.growing[growing.source])],
+    )
+    add_rows(cells, n_channels, stride, bins, rows, job.by_row, sign, item.min_leaf > 1)
+    if growing.heir != NONE:
+        subtract(job.histograms[job.growing[growing.heir].slot, first:], histogram, n_bins, channels)
+    for node in (item.node, growing.heir):
+        if node != NONE:
+            slot, channels = job.growing[node].slot, scratch.classes[: begin_search(item, job, scratch, node)]
+            for column in scratch.columns[: list_columns(job, item, scratch.columns)]:
+                bound_column(index, job, scratch, item, slot, column, channels)
+                job.bounds[slot, column, 0, -1] = item.limit
+
+
+@inlined
+def bound_column(
+    index: Index, job: Job, scratch: Scratch, search: Record, slot: int, column: int, channels: Ints
+) -> None:
+    """Fill the column's bounds from its histogram, and lower the search's limit to its cheapest edge."""
+    if index.n_labels[column] == NUMERIC:
+        histogram, mixed = job.histograms[slot, column], index.mixed[column, : index.n_bins[column]]
+        _bound(
+            search, job.rules[0], histogram, mixed, scratch.sides, channels, scratch.curves, job.bounds[slot, column]
+        )
+
+
+@step
+def _bound(
+    search: Record, rules: Record, bins: Ints, mixed: Flags, sides: Ints, channels: Ints, curves: Floats, bounds: Floats
+) -> None:
+    for k in channels:
+        sides[ABSENT, k] = bins[k, 0]
+    classes, way = channels[: len(channels) - (rules.min_leaf > 1)], 0
+    while start_scan(search, rules, sides, channels, way):
+        bound_bins(search, bins, mixed, sides, classes, curves, bounds[way])
+        search.limit = min(search.limit, lowest(curves[EDGE, 1 : len(mixed)]) + search.fixed_cost + SLACK)
+        way += 1
