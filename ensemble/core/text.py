@@ -10,6 +10,17 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
 
 
+def encoding_of(content: bytes, legacy: str = "cp1252") -> str | None:
+    """A Unicode encoding that fits, or else the legacy one if that does."""
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "utf_32", legacy], threshold=100, preemptive_behaviour=False
+    )
+    # They stand in the order of how much like prose they read, which says little about a table or a config.
+    return min((match.encoding for match in matches), key=lambda name: not name.startswith("utf"), default=None)
+
+
 def printable(value: object) -> str:
     """Spell out control characters, which a terminal would obey."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value))

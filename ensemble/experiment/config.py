@@ -13,6 +13,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from ensemble.core.errors import InputError, located, quoted, suggestion
 from ensemble.core.parameters import Parameter, parameters_of
+from ensemble.core.text import encoding_of
 from ensemble.data.limits import check_limit
 from ensemble.data.options import ReadOptions
 from ensemble.data.samples import SAMPLES
@@ -58,15 +59,15 @@ def read_spec(text: str) -> Spec:
 
 
 def _text_of(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
     try:
         with path.open("rb") as stream:
             raw = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise located(path, None, f"Cannot read the config: {error.strerror}.") from None
     check_limit(f"bytes in {path}", len(raw), MAX_BYTES, "Is this really a config?")
-    return str(from_bytes(raw).best() or "\0")
+    if (encoding := "ascii" if raw.isascii() else encoding_of(raw)) is None:
+        raise located(path, None, "This is not text. Save the config as UTF-8.")
+    return raw.decode(encoding)
 
 
 def _let_import_from(folder: Path) -> None:

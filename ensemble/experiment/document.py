@@ -95,6 +95,8 @@ class Document:
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
         if "\t" in lines[line - 1][: len(lines[line - 1]) - len(lines[line - 1].lstrip())]:
             return located(self.source, line, "This line is indented with a tab, which YAML forbids. Use spaces.")
+        if "\xa0" in "".join(lines[max(0, line - 2) : line]):
+            return located(self.source, line, "This line or the last has a no-break space. Retype it as a plain one.")
         context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         return located(self.source, line, f"This is not valid YAML: {error.problem}{context}.")
 

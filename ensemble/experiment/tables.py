@@ -4,13 +4,14 @@ import html
 import math
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ensemble.core.text import aligned, printable, shortened
 from ensemble.experiment.comparison import Cell, Comparison
 
 _MARKS = {"win": "+", "loss": "-"}
-_LONGEST_HEADING = 16
+_SETTING = re.compile(r"(?<=[\[,])([\w.]+)=")
+_LONGEST_HEADING = 20
 _LONGEST_DATASET = 22
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -31,10 +32,16 @@ def figure(comparison: Comparison, value: float) -> str:
     return f"{100 * value:.2f}" if comparison.measure.in_percent else f"{value:.3f}"
 
 
+def brief_names(models: Sequence[str]) -> dict[str, str]:
+    """A grid's points by their values alone, as `boosted[10,3]`, unless two would then be alike."""
+    brief = {model: _SETTING.sub("", model) for model in models}
+    return brief if len(set(brief.values())) == len(brief) else {model: model for model in models}
+
+
 def rows_of(comparison: Comparison) -> list[list[str]]:
     """The heading, a row for each data set, and then the totals."""
     models, cells = comparison.models, comparison.cells
-    rows = [["Data set", *models]]
+    rows = [["Data set", *brief_names(models).values()]]
     rows += [
         [dataset, *(_cell(comparison, cells[dataset, model]) for model in models)] for dataset in comparison.datasets
     ]
@@ -50,9 +57,14 @@ def rows_of(comparison: Comparison) -> list[list[str]]:
 
 def notes_of(comparison: Comparison) -> Iterator[str]:
     cells, complete = comparison.cells.values(), len(comparison.complete_means)
+    names = brief_names(comparison.models)
+    grids = (
+        f"{model.partition('[')[0]}[{','.join(_SETTING.findall(model))}]" for model in names if names[model] != model
+    )
+    yield from (f"The values in brackets are {grid}." for grid in dict.fromkeys(grids))
     if any(cell.verdict for cell in cells):
         yield (
-            f"Mean ± deviation over folds. + is better than {comparison.baseline} and - is worse, "
+            f"Mean ± deviation over folds. + is better than {names[comparison.baseline]} and - is worse, "
             f"by the corrected resampled t-test at {comparison.alpha:g}."
         )
     elif len(comparison.models) > 1:

@@ -13,7 +13,7 @@ from ensemble.core.parameters import Parameter, parameters_of
 from ensemble.core.protocol import BaseClassifier
 from ensemble.experiment.document import MAX_NESTING, Document, described, node_of
 from ensemble.registry.specs import Spec, build, with_defaults
-from ensemble.registry.types import class_named
+from ensemble.registry.types import BUILT_IN, class_named, name_of
 from ensemble.registry.weka import looks_like_weka, weka_spec
 
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -56,17 +56,14 @@ def read_value(document: Document, node: Node, declared: Parameter | None, depth
 
 
 def _meanings(node: ScalarNode, declared: Parameter) -> list[Any]:
-    if node.style or str in declared.kinds:
+    if str in declared.kinds:
         return [node.value]
     word = node.value.lower()
-    return [word, None if word == "none" else _LOOSE_BOOLEANS.get(word, _scalar(node))]
+    return [word, None if word == "none" else _LOOSE_BOOLEANS.get(word, _scalar(word or "empty"))]
 
 
-def _scalar(node: ScalarNode) -> Any:
+def _scalar(text: str) -> Any:
     """As YAML 1.2 reads it: `no` is text, and `1e-3` is a number."""
-    text = node.value
-    if node.style:
-        return text
     if text in _NULLS:
         return None
     return (
@@ -82,7 +79,7 @@ def _untyped(document: Document, node: Node, depth: int) -> Any:
     if depth > MAX_NESTING:
         return document.complain(node, f"The config passes the limit of {MAX_NESTING} levels of nesting.")
     if isinstance(node, ScalarNode):
-        return _scalar(node)
+        return node.value if node.style else _scalar(node.value)
     if isinstance(node, SequenceNode):
         return [_untyped(document, item, depth + 1) for item in node.value]
     entries = document.entries(node, "a parameter")
@@ -140,4 +137,4 @@ def _spec(document: Document, node: MappingNode, depth: int) -> Spec | None:
     values = {
         name: read_value(document, one, declared.get(name), depth) for name, one in entries.items() if name != "type"
     }
-    return with_defaults(Spec({"type": named.value} | values))
+    return with_defaults(Spec({"type": name_of(kind) if kind in BUILT_IN.values() else named.value} | values))

@@ -48,13 +48,13 @@ def plug_ins() -> dict[str, str]:
 
 def class_named(name: str) -> type:
     """The class of a built-in type, a registered plug-in or a `module:Class`."""
-    if name in BUILT_IN:
-        return BUILT_IN[name]
+    if name.lower() in BUILT_IN:
+        return BUILT_IN[name.lower()]
     if ":" in name or name in plug_ins():
         return _import_classifier(name if ":" in name else plug_ins()[name])
     by_class = {kind.__name__.casefold(): key for key, kind in BUILT_IN.items()}
     hint = suggestion(by_class.get(name.casefold(), name), [*BUILT_IN, *plug_ins()])
-    if "." in name:
+    if "." in name.strip("."):
         hint = f"A class is named as module:Class, here {quoted(':'.join(name.rsplit('.', 1)))}."
     raise InputError(f"There is no model type {quoted(name)}. {hint}")
 

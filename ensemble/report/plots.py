@@ -13,7 +13,7 @@ from ensemble.core.errors import InputError
 from ensemble.core.text import printable, shortened
 from ensemble.evaluation.ranking import roc_curve
 from ensemble.experiment.comparison import Comparison
-from ensemble.experiment.tables import title_of
+from ensemble.experiment.tables import brief_names, title_of
 from ensemble.report.inspection import Inspection
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555")
@@ -36,7 +36,7 @@ def plot_scores(comparison: Comparison, dataset: str, ax: Axes | None = None, mo
             ax.plot([low, high], [position] * 2, color=colour, linewidth=1)
             ax.plot([lower, upper], [position] * 2, color=colour, linewidth=8, alpha=0.45, solid_capstyle="butt")
             ax.plot(scores.mean(), position, "o", color=colour, markeredgecolor="white")
-    ax.set_yticks(range(len(models)), [_text(model, 30) for model in models])
+    ax.set_yticks(range(len(models)), [_text(name, 30) for name in brief_names(models).values()])
     ax.set_ylim(len(models) - 0.5, -0.5)
     return ax
 
@@ -119,7 +119,10 @@ def plot_importances(subjects: Subjects, ax: Axes | None = None) -> Axes:
 
 def plot_confusion(subject: Inspection, ax: Axes | None = None) -> Axes:
     """The confusion matrix, shaded by each row's shares. Of very many classes, the largest are shown."""
-    ax, result = _axes(ax, f"Confusion: {_text(subject.name, 36)}", "Predicted", "Actual"), subject.evaluation
+    ax, result = (
+        _axes(ax, f"Confusion: {_text(brief_names([subject.name])[subject.name], 28)}", "Predicted", "Actual"),
+        subject.evaluation,
+    )
     shown = np.sort(np.argsort(-result.confusion.sum(axis=1), kind="stable")[:_MOST_CLASSES])
     counts = result.confusion[np.ix_(shown, shown)]
     shares = counts / np.maximum(result.confusion.sum(axis=1)[shown, None], 1e-300)
@@ -143,7 +146,11 @@ def plot_confusion(subject: Inspection, ax: Axes | None = None) -> Axes:
 def plot_regions(subject: Inspection, ax: Axes | None = None) -> Axes:
     """The decision regions, under a scatter plot of the rows, for data with two numeric columns."""
     (regions, _), data = next(_having(subject, "regions")), subject.data
-    ax = _axes(ax, f"Decision regions: {_text(subject.name, 30)}", *map(_text, data.X.schema.names))
+    ax = _axes(
+        ax,
+        f"Decision regions: {_text(brief_names([subject.name])[subject.name], 24)}",
+        *map(_text, data.X.schema.names),
+    )
     colours = [_colour(k) for k in range(len(data.y.classes))]
     extent = (regions["x"][0], regions["x"][-1], regions["y"][0], regions["y"][-1])
     shading: dict[str, Any] = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(colours) - 0.5, "alpha": 0.22}

@@ -180,3 +180,13 @@ def test_the_json_schema_accepts_our_configs_and_spots_mistakes():
             jsonschema.validate(
                 {"datasets": ["d"], "models": {"m": {"type": "samme", "estimator": {"type": "tree"} | mistake}}}, schema
             )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_as_people_save_it(folder, encoding):
+    name = "größe" if encoding == "cp1252" else "Demu 👩‍🔧"
+    (folder / "c.yaml").write_text(
+        f"name: {name}\ndatasets: [d.csv]\nmodels: {{m: {{type: SAMME, n_estimators: '3'}}}}", encoding
+    )
+    experiment = read_config("c.yaml")
+    assert (experiment.name, repr(build(experiment.models["m"]))) == (name, "SAMME(n_estimators=3)")

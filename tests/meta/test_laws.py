@@ -119,3 +119,7 @@ def test_the_filter_matches_its_twin_on_many_rows(seed, percent, spread, ties):
     exponents = np.random.default_rng(seed).normal(0, spread, 1500)
     weight = np.exp(np.round(exponents, 1) if ties else exponents)
     np.testing.assert_array_equal(heaviest(weight, percent), weight * twins.heaviest(weight, percent))
+
+
+def test_rows_that_hold_exactly_the_quantile_do_not_exceed_it():
+    assert heaviest(np.array([0.1, 0.2, 0.3, 0.4]), 70).tolist() == [0, 0.2, 0.3, 0.4]

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ensemble.core.errors import InputError, located, quoted, suggestion
+from ensemble.core.text import encoding_of
 from ensemble.data.limits import MAX_LINE_LENGTH, check_expansion, check_limit, expansion_limit
 from ensemble.data.readers.arff import read_arff
 from ensemble.data.readers.block import Block
@@ -112,8 +113,6 @@ def _whole_characters(chunk: bytes) -> bytes:
 
 
 def _encoding_of(content: bytes, request: Request) -> str:
-    from charset_normalizer import from_bytes
-
     if given := request.options.encoding:
         try:
             "".encode(given)
@@ -121,9 +120,6 @@ def _encoding_of(content: bytes, request: Request) -> str:
             raise InputError(f"{quoted(given)} is not an `encoding`. Examples are utf-8, cp1250 and gbk.") from None
         if request.is_training:
             return given
-    candidates = ["utf_8", "utf_16", "utf_32", given or "cp1252"]
-    matches = from_bytes(content, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
-    if not matches:
+    if (encoding := encoding_of(content, given or "cp1252")) is None:
         raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give its `encoding`.")
-    # They stand in the order of how much like prose they read, which says little about a table.
-    return min(matches, key=lambda match: not match.encoding.startswith("utf")).encoding
+    return encoding
