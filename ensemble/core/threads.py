@@ -2,8 +2,9 @@
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
@@ -11,6 +12,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 _allowed: ContextVar[int | None] = ContextVar("threads", default=None)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 WORTH_A_THREAD = 150_000
 """Cells of work that take longer than waking a thread does."""
@@ -60,15 +62,29 @@ def spread(work: Callable[[int], Result], count: int, threads: int) -> list[Resu
             waiting.clear()  # After an error or Ctrl-C, the other threads stop at their next item.
             _allowed.reset(token)
 
-    helpers = [_pool(os.getpid()).submit(copy_context().run, take_turns) for _ in range(min(threads, count) - 1)]
+    def help_out() -> None:
+        _abandoned.set(abandoned)
+        take_turns()
+
+    abandoned = threading.Event()
+    helpers = [in_background(copy_context().run, help_out) for _ in range(min(threads, count) - 1)]
     try:
         take_turns()
+    except BaseException:
+        abandoned.set()
+        raise
     finally:
         started = [helper for helper in helpers if not helper.cancel()]
         wait(started)
     for helper in started:
         helper.result()
     return [results[item] for item in range(count)]
+
+
+def stop_if_abandoned() -> None:
+    """Only the main thread hears Ctrl-C. Long work calls this now and then, so that the other threads stop too."""
+    if (abandoned := _abandoned.get()) is not None and abandoned.is_set():
+        raise CancelledError
 
 
 def in_background(work: Callable[..., Result], *arguments: object) -> Future[Result]:

@@ -7,7 +7,7 @@ import numpy as np
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.compiled import kernel
 from ensemble.core.estimator import Estimator, configurable, learned
-from ensemble.core.threads import thread_limit
+from ensemble.core.threads import stop_if_abandoned, thread_limit
 from ensemble.core.ties import first_best
 from ensemble.data.convert import as_table
 from ensemble.data.dataset import Dataset
@@ -64,6 +64,7 @@ class Classifier(Estimator):
 
     def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
         """`fit` without its checks, for an ensemble that has already made them."""
+        stop_if_abandoned()
         self.classes_, self.schema_ = y.classes, X.schema
         try:
             self.learn(X, y, weight)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.threads import in_background, threads_for
+from ensemble.core.threads import in_background, stop_if_abandoned, threads_for
 from ensemble.data.index import build_index
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
@@ -45,6 +45,7 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
         _ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight), np.empty(n_rows, np.int32)
     )
     while True:
+        stop_if_abandoned()
         given = X.cells, sample, space.labels
         for thread in range(1, threads):
             if thread not in space.helpers or space.helpers[thread].done():
