@@ -38,8 +38,9 @@ def add_rows(
     """Add the rows, or take them away, in whole blocks of columns. `cells` is the histogram laid flat."""
     y, mass, lane_step = by_row.y, by_row.mass, n_channels * class_step
     is_usual = class_step == FULL_STRIDE and n_channels == 3 and sign == 1
-    for start in range(0, len(rows), _TILE):
-        tile = rows[start : start + _TILE]
+    size = _TILE * (8 if 4 * len(rows) > len(y) or len(y) <= 16 * _TILE else 1)  # Near rows share cache lines.
+    for start in range(0, len(rows), size):
+        tile = rows[start : start + size]
         low, high = np.int64(tile[0]), np.int64(tile[-1]) + 1
         for block in range(len(bins)):
             own = cells[block * LANES * lane_step :]

@@ -29,6 +29,8 @@ from ensemble.learners.trees.survey import sum_item
 PARTS_PER_THREAD = 4
 _WORTH_SHARING = 8_000
 """Cells of a node, from which its columns are shared out."""
+_AT_REST = 500
+"""A helper waits this many times longer while a tree is growing than between trees."""
 _BETWEEN_PAUSES = 50_000_000
 """Cells, after which the leader returns to Python, to hear Ctrl-C."""
 
@@ -38,7 +40,7 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
     """Thread 0 leads, and returns when the tree is grown or growth pauses. The others return when they are idle."""
     progress, weight = job.progress[0], job.spread_weight if len(sample.rows) else sample.weight
     idle = effort = 0
-    while idle < PATIENCE:
+    while idle < PATIENCE * _AT_REST:
         position = claim(job.board)
         if position != NONE:
             if progress.phase == SUM:
@@ -50,7 +52,7 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
             finish(job.board)
             idle = 0
         elif scratch.thread:
-            idle += 1
+            idle += _AT_REST if progress.phase >= PAUSED else 1
         elif all_finished(job.board):
             if progress.phase == PLANT and not plant(job, sample, weight):
                 progress.phase = CONFLICT

@@ -17,6 +17,7 @@ from ensemble.learners.trees.state import BATCH, GROWING, ITEM, PROGRESS, RIGHT,
 from ensemble.learners.trees.tree import NODE, Tree
 
 _ROWS_FOR_FULL_STRIDE = 2_000
+_FEW_SLOTS = 16
 _LARGEST_HISTOGRAM = 1 << 26
 """Cells. Where classes times columns would need more, every node is searched by sorting."""
 
@@ -36,7 +37,8 @@ class Workspace:
             stride = FULL_STRIDE
         padded = len(index.bins) * LANES
         cells = max(1, padded * (n_classes + 1) * stride)
-        slots = min(max_nodes // 2, max(2, (1 << 20) // cells, n_columns * n_rows // (16 * cells)))
+        budget = n_columns * n_rows // (16 * cells)
+        slots = min(max_nodes // 2, max(2, (1 << 20) // cells, min(_FEW_SLOTS, budget * 4), budget))
         if cells > _LARGEST_HISTOGRAM:
             stride = slots = 0
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
