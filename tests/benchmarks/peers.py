@@ -30,6 +30,8 @@ def ours(work, depth, threads, booster=SAMME, rounds=ROUNDS, **settings):
 def light_gbm(work, depth, threads):
     small = {"min_child_samples": 5} if len(work.y) < 1000 else {}  # Its default would leave tiny trees unsplit.
     settings = {"max_depth": depth, "num_leaves": 2**depth, "n_jobs": threads, "verbose": -1}
+    if np.bincount(work.y).min() < len(work.y) / 1000:  # Without a penalty, it stops early on very rare classes.
+        settings["reg_lambda"] = 1
     model = lightgbm.LGBMClassifier(n_estimators=ROUNDS, **settings, **small).fit(work.X, work.y)
     assert model.booster_.current_iteration() == ROUNDS, f"LightGBM stopped early on {work.title}"
     return model
