@@ -17,7 +17,7 @@ from ensemble.core.files import write_text
 from ensemble.core.parameters import parameters_of
 from ensemble.core.text import aligned, counted
 from ensemble.data.options import ReadOptions
-from ensemble.data.profile import identifier_notes, profile_of, unseen_note
+from ensemble.data.profile import doubts_about, profile_of, unseen_note
 from ensemble.data.readers import load
 from ensemble.data.samples import SAMPLES
 from ensemble.experiment.config import read_config
@@ -73,7 +73,7 @@ def _page(results: Results) -> str:
 
 
 def _notes_on(materials: dict[str, Material]) -> list[str]:
-    notes = [f"{name}: {note}" for name, material in materials.items() for note in identifier_notes(material.data)]
+    notes = [f"{name}: {note}" for name, material in materials.items() for note in doubts_about(material.data)]
     return notes + [
         f"{name}'s test file has {unseen_note(m.unseen)}" for name, m in materials.items() if any(m.unseen.values())
     ]

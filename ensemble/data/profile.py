@@ -28,7 +28,7 @@ def profile_of(data: Dataset, *, full: bool = False) -> str:
         lines.append(f"Left out for having no class: {counted(unknown, 'row')}")
     if (data.weights != 1).any():
         lines.append(f"The rows have weights, which total {data.weights.sum():,.6g}")
-    lines += [*([] if full else schema_lines(X.schema)), *identifier_notes(data)]
+    lines += [*([] if full else schema_lines(X.schema)), *doubts_about(data)]
     table = [["column", "type", "values", "missing"]]
     for position, column in enumerate(X.schema.columns if full else ()):
         table.append([column.name, column.kind, _values(data, position), f"{missing[position]:,}"])
@@ -43,9 +43,18 @@ def schema_lines(schema: Schema) -> list[str]:
     return [printable(f"{kind.title()}: {_listed(names, _COLUMNS_LISTED)}") for kind, names in by_kind.items() if names]
 
 
-def identifier_notes(data: Dataset) -> list[str]:
+def doubts_about(data: Dataset) -> list[str]:
     cure = "Leave it out with --ignore, or `ignore` in a config."
-    return [f"{quoted(name)} looks like an identifier. {cure}" for name in likely_identifiers(data.X)[:_SHOWN]]
+    notes = [f"{quoted(name)} looks like an identifier. {cure}" for name in likely_identifiers(data.X)]
+    labelled = [(column.name, column.labels or ()) for column in data.X.schema.columns]
+    for name, labels in [(data.y.name, data.y.classes), *labelled]:
+        first: dict[str, str] = {}
+        if twin := next((text for text in map(str, labels) if first.setdefault(text.casefold(), text) != text), None):
+            pair = f"{quoted(first[twin.casefold()])} and {quoted(twin)}"
+            notes.append(
+                f"{quoted(name)} has both {pair}, which count as two labels. If they are one, spell them alike."
+            )
+    return notes[:_SHOWN]
 
 
 def unseen_note(unseen: Mapping[str, int]) -> str:
