@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from ensemble import DecisionStump, InputError, load, load_model, save_model
@@ -59,3 +60,10 @@ def test_an_unclear_century_is_refused():
 
 def test_a_company_called_total_is_a_row():
     assert len(load(written("name,x,c\nShell,1,a\nBP,2,b\nEni,5,b\nTotal,3,a\n"))) == 4
+
+
+def test_a_workbook_of_text_with_both_marks_is_not_guessed_at():
+    pl.DataFrame({"x": ["2.850", "5.200"], "y": ["1,5", "2,5"], "c": ["a", "b"]}).write_excel("f.xlsx")
+    with pytest.raises(InputError, match="Give `decimal`"):
+        load("f.xlsx")
+    assert load("f.xlsx", decimal=",").X.column(0).tolist() == [2850, 5200]

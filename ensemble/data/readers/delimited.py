@@ -16,10 +16,10 @@ from ensemble.data.limits import MAX_CELLS, check_shape
 from ensemble.data.readers.block import Block
 from ensemble.data.readers.chunk import Chunk
 from ensemble.data.readers.dates import milliseconds
-from ensemble.data.readers.layout import HEAD_ROWS, Layout, Record, find_layout
-from ensemble.data.readers.numbers import ambiguous_mark, could_be_either, is_gap, is_padded_code, plain_number
+from ensemble.data.readers.layout import HEAD_ROWS, Layout, Record, find_layout, refuse_ambiguous_numbers
+from ensemble.data.readers.numbers import is_gap, is_padded_code, plain_number
 from ensemble.data.readers.regular import Grid, split_regular
-from ensemble.data.readers.request import Request, folded
+from ensemble.data.readers.request import Request
 
 _SEPARATORS = "\t;,|"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -61,18 +61,9 @@ def _survey(top: str, request: Request) -> tuple[Layout, Grid, int]:
     layout = find_layout(head, request)
     data = head[layout.first_record :]
     if separator == ";" and layout.decimal is None:  # Where semicolons are used, a point often groups thousands.
-        _refuse_ambiguous_numbers(data, layout)
+        refuse_ambiguous_numbers(data, layout)
     line = data[0][0] if data else head[-1][0] + "".join(head[-1][1]).count("\n") + 1
     return layout, Grid(separator, _numeric_columns(data, layout), is_gap, '"', layout.decimal == ","), line
-
-
-def _refuse_ambiguous_numbers(data: list[Record], layout: Layout) -> None:
-    request = layout.request
-    skipped = {folded(name) for name in (*request.options.ignore, *request.options.nominal, *request.keep)}
-    for line, row in data:
-        for name, cell in zip(layout.full_names, row, strict=False):
-            if "." in cell and folded(name) not in skipped and could_be_either(cell.strip()):
-                raise located(request.source, line, f"Column {quoted(name)}: {ambiguous_mark(cell.strip())}")
 
 
 def _records(text: str, first_line: int, separator: str, source: str) -> Iterator[Record]:

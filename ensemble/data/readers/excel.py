@@ -11,7 +11,7 @@ from attrs import evolve
 from ensemble.core.errors import InputError, import_extra, quoted, suggestion
 from ensemble.data.limits import check_expansion, check_shape
 from ensemble.data.readers.block import Block
-from ensemble.data.readers.layout import HEAD_ROWS, find_layout
+from ensemble.data.readers.layout import HEAD_ROWS, find_layout, refuse_ambiguous_numbers
 from ensemble.data.readers.numbers import plain_number
 from ensemble.data.readers.request import Request
 
@@ -34,7 +34,10 @@ def read_excel(content: bytes, request: Request) -> Block:
     records = [(line, list(map(_spell, *row))) for line, row in enumerate(rows, 1)]
     # A cell that holds a number is spelled with a point, whatever mark the user's other files have.
     layout = find_layout(records[:HEAD_ROWS], evolve(request, options=evolve(request.options, decimal=None)))
-    return evolve(layout, decimal=".").block_of(records[layout.first_record :])
+    if layout.decimal == "," and request.options.decimal is None:  # Numbers were typed as text, with commas.
+        refuse_ambiguous_numbers(records[layout.first_record : HEAD_ROWS], layout)
+    decimal = "," if layout.decimal == request.options.decimal == "," else "."
+    return evolve(layout, decimal=decimal).block_of(records[layout.first_record :])
 
 
 def _check_size(content: bytes) -> None:

@@ -7,12 +7,19 @@ from collections.abc import Callable, Iterable, Sequence
 
 from attrs import frozen
 
-from ensemble.core.errors import InputError, located
+from ensemble.core.errors import InputError, located, quoted
 from ensemble.core.text import counted
 from ensemble.data.limits import check_shape
 from ensemble.data.readers.block import Block, Cells, Field, Texts, made_up_name
 from ensemble.data.readers.dates import looks_like_date
-from ensemble.data.readers.numbers import is_gap, is_number, plain_number, shown_decimal
+from ensemble.data.readers.numbers import (
+    ambiguous_mark,
+    could_be_either,
+    is_gap,
+    is_number,
+    plain_number,
+    shown_decimal,
+)
 from ensemble.data.readers.request import Request, folded
 
 Row = list[str]
@@ -94,6 +101,15 @@ def find_layout(head: list[Record], request: Request) -> Layout:
         has_header,
         decimal,
     )
+
+
+def refuse_ambiguous_numbers(data: list[Record], layout: Layout) -> None:
+    request = layout.request
+    skipped = {folded(name) for name in (*request.options.ignore, *request.options.nominal, *request.keep)}
+    for line, row in data:
+        for name, cell in zip(layout.full_names, row, strict=False):
+            if "." in cell and folded(name) not in skipped and could_be_either(cell.strip()):
+                raise located(request.source, line, f"Column {quoted(name)}: {ambiguous_mark(cell.strip())}")
 
 
 def _extent(row: Row) -> int:
