@@ -44,7 +44,7 @@ def _inherits_interface(kind: type, base: type, methods: tuple[str, ...]) -> boo
 
 
 def train(template: BaseClassifier, X: Table, y: Labels, weight: Floats | None, seed: int | None = None) -> Any:
-    """Return a fitted copy of `template`, with `seed` in place of its own. Rows of weight 0 never reach a plug-in."""
+    """Return a fitted copy of `template`, with `seed` in place of its own. Only `learn` sees rows of weight 0."""
     member: Any = clone(template)
     if seed is not None:
         reseed(member, seed % 2**32)

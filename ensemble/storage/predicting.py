@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.core.text import as_csv, printable, spreadsheet_safe
 from ensemble.data.readers import read_batches
@@ -44,10 +45,8 @@ def write_predictions(
         for start in range(0, len(batch.X), step):
             X = batch.X.take(slice(start, start + step))
             codes, probabilities = predictions_for(model, X, model.classes_)
-            kept, why = (
-                [batch.kept[name][start : start + step] for name in keep],
-                _reasons(model, X, codes) if explain else [],
-            )
+            kept = [batch.kept[name][start : start + step] for name in keep]
+            why = _reasons(model, X, codes, probabilities) if explain else []
             texts = [
                 polars.Series([spreadsheet_safe(shown(cell)) or None for cell in cells], dtype=polars.String)
                 for cells in kept + why
@@ -70,10 +69,10 @@ def _contributions(model: Any, X: Table) -> Any:
     return model.contributions(X).by_column
 
 
-def _reasons(model: Any, X: Table, codes: Any) -> list[list[str]]:
+def _reasons(model: Any, X: Table, codes: Ints, probabilities: Floats) -> list[list[str]]:
     """The columns that do most to put the predicted class ahead of the runner-up, each with how much it does."""
     by_column, rows = _contributions(model, X), np.arange(len(X))
-    rivals = model.probabilities(X).copy()
+    rivals = probabilities.copy()
     rivals[rows, codes] = -1
     lead = by_column[rows, :, codes] - by_column[rows, :, rivals.argmax(axis=1)]
     strongest, cells, columns = np.argsort(-lead, axis=1, kind="stable")[:, :REASONS].T, np.asarray(X), X.schema.columns
