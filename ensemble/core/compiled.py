@@ -46,8 +46,8 @@ def kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """As `kernel`, with the freedom to regroup sums, which lets them use vector instructions."""
-    return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
+    """As `kernel`, with the freedom to regroup arithmetic, which lets sums use vector instructions."""
+    return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz", "arcp"}))
 
 
 def step(function: Function) -> Function:

@@ -26,7 +26,9 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
     compiled: Any = numba.njit(**options)(with_plain_extremes(function))
     try:
-        compiled._cache = _FolderCache(function)
+        compiled._cache = _FolderCache(
+            function, ".regrouped" * ("fastmath" in options) + ".checked" * bool(config.BOUNDSCHECK)
+        )
     except RuntimeError:
         _announce_no_cache()
     return compiled
@@ -35,9 +37,9 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
 class _FolderCache(FunctionCache):
     """Numba's cache, renewed when a file that the kernel may draw on changes: Numba watches only the kernel's own."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], variant: str) -> None:
         super().__init__(function)
-        name = self._impl.filename_base + (".checked" if config.BOUNDSCHECK else "")
+        name = self._impl.filename_base + variant
         self._cache_file = _CacheFile(self.cache_path, name, _stamp(Path(inspect.getfile(function)).parent))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -58,6 +60,12 @@ class _FolderCache(FunctionCache):
 
 
 class _CacheFile(IndexDataCacheFile):
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except (AttributeError, ImportError):  # An earlier version's index names a type that is gone.
+            return {}
+
     def _data_name(self, number: int) -> str:
         # Two processes that compile different signatures at once would otherwise pick the same file.
         return str(super()._data_name(number)).replace(".nbc", f".{os.getpid()}.nbc")

@@ -20,6 +20,7 @@ NUMERIC = -1
 MAX_BINS = 256
 LANES = 4
 """The columns in a block of bins. Their histograms fit in the processor's first cache together."""
+_ROWS_FOR_FINE_BINS = 30_000
 _LARGEST = 0x7FFFFFFFFFFFFFFF
 
 
@@ -37,11 +38,18 @@ class Index(NamedTuple):
     """[column]: with bin 0 counted. 0 for a nominal column that has more labels than there are bins."""
     n_labels: Ints
     """[column]: NUMERIC, or how many labels are declared."""
+    fine_shift: int
+    """A value's *fine* bin is 1 + (rank >> fine_shift)."""
+    fine_start: Ints
+    fine_mixed: Flags
+    """As `bin_start` and `mixed`, for fine bins."""
 
 
 def build_index(values: Floats, schema: Schema) -> Index:
     n_rows, n_columns = values.shape
     by_column = np.empty((n_columns, n_rows))  # Each column's ranking then takes the place of its values.
+    fine_shift = max(4, (n_rows.bit_length() - 4) // 2)  # About 4√n bins.
+    n_fine = 2 + (n_rows >> fine_shift) if n_rows > _ROWS_FOR_FINE_BINS else 0
     index = Index(
         ranking=by_column.view(np.uint32).reshape(n_columns, 2, n_rows),
         bins=np.zeros((math.ceil(n_columns / LANES), n_rows), dtype=np.uint32),
@@ -49,6 +57,9 @@ def build_index(values: Floats, schema: Schema) -> Index:
         mixed=np.zeros((n_columns, MAX_BINS), dtype=np.bool_),
         n_bins=np.zeros(n_columns, dtype=np.int32),
         n_labels=np.array([NUMERIC if c.labels is None else len(c.labels) for c in schema.columns], dtype=np.int32),
+        fine_shift=fine_shift,
+        fine_start=np.zeros((n_columns, n_fine + 1), dtype=np.uint32),
+        fine_mixed=np.zeros((n_columns, n_fine), dtype=np.bool_),
     )
     cells, ideal_ends, bytes_of_bins = Cells.of(values, schema), _ideal_bin_ends(n_rows), index.bins.view(np.uint8)
     spread_rows(lambda run: _transpose(cells, run.start, run.stop, by_column), n_rows, n_columns)
@@ -161,10 +172,22 @@ def _rank_numbers(
         start = end
     bin_of_rank[present] = 0
     index.bin_start[column, current + 1], index.n_bins[column] = present, current + 1
+    _cut_finely(ascending, index.fine_shift, index.fine_start[column], index.fine_mixed[column])
     own = bins[column // LANES, column % LANES :]
     for row in range(len(order)):
         own[LANES * row] = bin_of_rank[np.uint32(min(rank[row], present))]
         index.ranking[column, ORDER, row] = order[row]
+
+
+@inlined
+def _cut_finely(ascending: Floats, shift: int, starts: Ints, mixed: Flags) -> None:
+    """A frequent value leaves the bins after its own empty. They count as mixed, so no threshold is named after them."""
+    end = 0
+    for b in range(1, len(mixed)):
+        start, end = end, min(max(end, b << shift), len(ascending))
+        while 0 < end < len(ascending) and ascending[end] == ascending[end - 1]:
+            end += 1
+        starts[b + 1], mixed[b] = end, start == end or ascending[start] != ascending[end - 1]
 
 
 @kernel

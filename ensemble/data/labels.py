@@ -87,6 +87,9 @@ def as_labels(y: Any) -> Labels:
     labels = _as_vector(y)
     if labels.dtype == object:
         return _encode_objects(labels.tolist())
+    if labels.dtype.kind in "iu" and len(labels) and 0 <= labels.min() <= labels.max() < MAX_CLASSES:
+        present = np.bincount(labels.astype(np.intp, copy=False)) > 0  # Counting is far quicker than sorting.
+        return Labels(np.cumsum(present, dtype=np.int32)[labels] - 1, np.flatnonzero(present).astype(labels.dtype))
     classes = np.unique(labels)
     if classes.dtype.kind == "f":
         classes = _whole_numbers(classes[~np.isnan(classes)])

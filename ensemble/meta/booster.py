@@ -25,7 +25,7 @@ from ensemble.meta.committee import Ballots, Committee, Voting
 from ensemble.meta.ensemble import Ensemble, size_parameter
 from ensemble.meta.history import EXPLANATIONS, Round, StopReason, Trace, TracedRound, advice
 from ensemble.meta.members import train
-from ensemble.meta.reweighting import reweight, weigh_mistakes
+from ensemble.meta.reweighting import LEFT_TO_RIGHT, QUICKEST, RowPasses
 from ensemble.meta.stopping import RunningScores
 from ensemble.meta.weight_filter import heaviest
 
@@ -99,7 +99,7 @@ class Booster(Ensemble):
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data, validation = self._prepare(Dataset(X, y, by_class(weight, y, self.class_weight)))
-        resamples = self.resample or not takes_weights(self._learner)
+        resamples = self._resamples
         weight = data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
         has_rows = np.sign(data.y.class_weights(weight))
         self.n_classes_ = int(has_rows.sum())
@@ -127,7 +127,7 @@ class Booster(Ensemble):
                 stop = stop or (watched if done + 1 >= len(earlier) else None)
             if vote is not None and stop is None:
                 factors = self.factors(attempt.ballots, attempt.error, vote, has_rows)
-                reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total)
+                self._passes.reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total)
 
         self.stop_reason_ = stop or "n_estimators"
         self.estimator_weights_ = np.array([record.vote for record in self.history_ if record.kept])
@@ -149,7 +149,7 @@ class Booster(Ensemble):
 
     def _assess(self, member: Any, data: Dataset, weight: Floats, rows: int, draws: int) -> _Attempt:
         ballots = self.voting_.ballots(member, data.X, self.classes_)
-        wrong, total = weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction)
+        wrong, total = self._passes.weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction)
         return _Attempt(member, ballots, wrong / total, total, rows, draws)
 
     def _watch(
@@ -242,6 +242,14 @@ class Booster(Ensemble):
     @property
     def _learner(self) -> BaseClassifier:
         return self.default_learner if self.estimator is None else self.estimator
+
+    @property
+    def _resamples(self) -> bool:
+        return self.resample or not takes_weights(self._learner)
+
+    @property
+    def _passes(self) -> RowPasses:
+        return LEFT_TO_RIGHT if self._resamples else QUICKEST
 
     def _parts(self) -> dict[str, Any]:
         return {"estimator": self.estimator}

@@ -13,6 +13,7 @@ from ensemble.learners.trees.impurity import (
     ENTROPY,
     ERROR,
     GINI,
+    SLACK,
     TINY,
     fold,
     side_cost,
@@ -36,10 +37,12 @@ def bound_bins(
     n_bins, scale = len(mixed), search.scale
     for position, k in enumerate(classes):
         masses, curve, running = histogram[k], curves[FIRST_CLASS + position], sides[LEFT, k]
-        curve[0] = running * scale
+        curve[0] = np.int64(running).view(np.float64)
         for b in range(1, n_bins):
             running += masses[b]
-            curve[b] = running * scale
+            curve[b] = np.int64(running).view(np.float64)
+        for b in range(n_bins):  # Apart from the running sum, this runs in vector registers.
+            curve[b] = np.float64(curve[b]).view(np.int64) * scale
         curve[n_bins] = (sides[LEFT, k] + sides[RIGHT, k]) * scale
     if len(classes) > 2:
         _bound_many_classes(search.criterion, curves, len(classes), mixed, bounds)
@@ -55,11 +58,16 @@ def bound_bins(
             left += histogram[-1, b]
             if min(left, total - left) < search.min_leaf:
                 curves[EDGE, b] = np.inf
-    bounds[0] = lowest(bounds[1:n_bins])
+    bounds[0] = _lowest(bounds[1:n_bins])
+
+
+@inlined
+def lower_limit(search: Record, edge_costs: Floats) -> None:
+    search.limit = min(search.limit, _lowest(edge_costs) + search.fixed_cost + SLACK)
 
 
 @step
-def lowest(costs: Floats) -> float:
+def _lowest(costs: Floats) -> float:
     """Costs that are not negative are ordered as their bits are, and only an integer minimum is vectorised."""
     bits = np.float64(np.inf).view(np.int64)
     for b in range(len(costs)):

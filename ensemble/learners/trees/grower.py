@@ -41,9 +41,7 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
         space.allows_all_columns = columns is None
     job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_allowed, space.mean_bins, threads)
     job.progress[0] = _AT_THE_START
-    sample = Sample(
-        _ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight), np.empty(n_rows, np.int32)
-    )
+    sample, spaces.last = Sample(_ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight)), None
     while True:
         stop_if_abandoned()
         given = X.cells, sample, space.labels
@@ -59,5 +57,5 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
         space.labels = np.resize(space.labels, max(len(space.labels), 2 * (n_labels + len(job.subsets))))
     nodes = np.frombuffer(space.node_bytes[: n_nodes * NODE.itemsize].copy(), NODE)  # Far quicker than copying records.
     tree = Tree(nodes, job.distribution[:n_nodes].copy(), space.labels[:n_labels].copy(), depth)
-    spaces.last = tree, sample.leaves, job.growing["end"][0] == n_rows
+    spaces.last = tree, job.leaves, job.growing["end"][0] == n_rows
     return tree

@@ -5,12 +5,12 @@ import numpy as np
 from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.data.index import LANES, MAX_BINS
-from ensemble.learners.trees.state import ByRow
+from ensemble.learners.trees.state import ByRow, Tile
 
 FULL_STRIDE = MAX_BINS + 8
 """The room for one column's bins of one class, if it has all that it can."""
-_TILE = 2048
-"""Rows whose classes and masses stay in the cache while every block of columns takes them."""
+_RUN = 16_384
+"""Neighbouring rows whose classes and masses stay in the cache while every block of columns takes them."""
 
 
 @step
@@ -32,53 +32,62 @@ def subtract(histogram: Ints, other: Ints, n_bins: Ints, channels: Ints) -> None
 
 
 @step
-def add_rows(
-    cells: Ints, n_channels: int, class_step: int, bins: Ints, rows: Ints, by_row: ByRow, sign: int, counting: bool
-) -> None:
-    """Add the rows, or take them away, in whole blocks of columns. `cells` is the histogram laid flat."""
-    y, mass, lane_step = by_row.y, by_row.mass, n_channels * class_step
-    is_usual = class_step == FULL_STRIDE and n_channels == 3 and sign == 1
-    size = _TILE * (8 if 4 * len(rows) > len(y) or len(y) <= 16 * _TILE else 1)  # Near rows share cache lines.
-    for start in range(0, len(rows), size):
-        tile = rows[start : start + size]
-        low, high = np.int64(tile[0]), np.int64(tile[-1]) + 1
+def add_all_rows(cells: Ints, n_channels: int, stride: int, bins: Ints, by_row: ByRow) -> None:
+    """Add the whole table, in which a row that is absent has no mass. `cells` is the histogram laid flat."""
+    for start in range(0, len(by_row.y), _RUN):
         for block in range(len(bins)):
-            own = cells[block * LANES * lane_step :]
-            if not is_usual:
-                _add_any(own, class_step, lane_step, bins[block], tile, y, mass, sign)
-            elif high - low == len(tile):  # A node's rows run one way, so these are all the rows from low to high.
-                _add_run_of_two_classes(own, bins[block, low:high], y[low:], mass[low:])
-            else:
-                _add_two_classes(own, bins[block], tile, y, mass)
+            own, words = cells[block * LANES * n_channels * stride :], bins[block, start : start + _RUN]
+            _add(own, stride, n_channels * stride, words, by_row.y[start:], by_row.mass[start:])
+
+
+@step
+def add_rows(
+    cells: Ints,
+    n_channels: int,
+    stride: int,
+    bins: Ints,
+    rows: Ints,
+    by_row: ByRow,
+    sign: int,
+    counting: bool,
+    tile: Tile,
+) -> None:
+    """Add the rows, or take them away. Fetching a tile of them first lets many cache misses overlap."""
+    lane_step = n_channels * stride
+    for start in range(0, len(rows), len(tile.y)):
+        some = rows[start : start + len(tile.y)]
+        _fetch(by_row.y, some, 1, tile.y)
+        _fetch(by_row.mass, some, sign, tile.mass)
+        _fetch(by_row.copies, some[: len(some) * counting], sign, tile.copies)
+        for block in range(len(bins)):
+            own, words = cells[block * LANES * lane_step :], tile.words[: len(some)]
+            _fetch(bins[block], some, 1, words)
+            _add(own, stride, lane_step, words, tile.y, tile.mass)
             if counting:
-                _add_any(own[lane_step - class_step :], 0, lane_step, bins[block], tile, y, by_row.copies, sign)
+                _add(own[lane_step - stride :], 0, lane_step, words, tile.y, tile.copies)
 
 
 @inlined
-def _add_to_lanes(cells: Ints, at: int, lane_step: int, word: int, amount: int) -> None:
-    """Most of a fit is spent here. With constant steps it runs a third faster, hence its three callers."""
-    for lane in range(LANES):
-        cells[np.uint64(at + lane * lane_step + (word >> 8 * lane & 255))] += amount
-
-
-@step
-def _add_any(
-    cells: Ints, class_step: int, lane_step: int, words: Ints, rows: Ints, y: Ints, mass: Ints, sign: int
-) -> None:
+def _fetch(source: Ints, rows: Ints, sign: int, target: Ints) -> None:
     for at in range(len(rows)):
-        _add_to_lanes(cells, y[rows[at]] * class_step, lane_step, words[rows[at]], sign * mass[rows[at]])
+        target[at] = sign * source[rows[at]]
 
 
 @step
-def _add_two_classes(cells: Ints, words: Ints, rows: Ints, y: Ints, mass: Ints) -> None:
-    for at in range(len(rows)):
-        _add_to_lanes(cells, y[rows[at]] * FULL_STRIDE, 3 * FULL_STRIDE, words[rows[at]], mass[rows[at]])
+def _add(cells: Ints, class_step: int, lane_step: int, words: Ints, y: Ints, amounts: Ints) -> None:
+    """Most of a fit is spent here. With constant steps it runs a third faster."""
+    if class_step == FULL_STRIDE and lane_step == 3 * FULL_STRIDE:
+        _add_to_lanes(cells, FULL_STRIDE, 3 * FULL_STRIDE, words, y, amounts)
+    else:
+        _add_to_lanes(cells, class_step, lane_step, words, y, amounts)
 
 
-@step
-def _add_run_of_two_classes(cells: Ints, words: Ints, y: Ints, mass: Ints) -> None:
+@inlined
+def _add_to_lanes(cells: Ints, class_step: int, lane_step: int, words: Ints, y: Ints, amounts: Ints) -> None:
     for row in range(len(words)):
-        _add_to_lanes(cells, y[row] * FULL_STRIDE, 3 * FULL_STRIDE, words[row], mass[row])
+        start, word, amount = y[row] * class_step, words[row], amounts[row]
+        for lane in range(LANES):
+            cells[np.uint64(start + lane * lane_step + (word >> 8 * lane & 255))] += amount
 
 
 @step

@@ -22,10 +22,16 @@ def plant(job: Job, sample: Sample, weight: Floats) -> bool:
     progress.n_free_slots = len(job.free_slots)
     for position in range(len(job.free_slots)):
         job.free_slots[position] = len(job.histograms) - 1 - position
+    for slot in range(len(job.refined)):
+        for column in range(job.refined.shape[1]):
+            job.refined[slot, column] = NONE
     if not _lay_out(sample, job.by_row, job.spread_weight):
         return False
     per_weight = _mass_per_weight(sample.total_weight)
     size = _weigh_root(weight, per_weight, job.by_row, job.tags, job.rows[0], job.tallies[0])
+    job.tallies[0, -1] = _count_copies(job.by_row.copies, job.rows[0, : size * (job.rules[0].min_leaf > 1)])
+    for row in range(len(weight) if size < len(weight) else 0):
+        job.leaves[row] = NONE
     add_leaf(progress, job.nodes[0], job.growing[0], 0, size, 0, 1 / per_weight)
     job.growing[0].tag = progress.n_tags = 1
     return True
@@ -55,24 +61,33 @@ def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
 
 @step
 def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, tags: Ints, rows: Ints, tally: Ints) -> int:
-    y, mass, size, count = by_row.y, by_row.mass, 0, 0
+    y, mass, size, unclaimed = by_row.y, by_row.mass, 0, 0
     for row in range(len(weight)):
         present = weight[row] > 0
         mass[row], tags[row], rows[row] = _mass_of(weight[row], per_weight) * present, present, row
-        size, count = size + present, count + by_row.copies[row] * present
-    tally[-1], listed = count, 0
+        size, unclaimed = size + present, unclaimed + mass[row]
+    listed = 0
     for row in range(len(weight) if size < len(weight) else 0):
         rows[np.uint32(listed)] = row
         listed += tags[row]
     few = len(tally) - 1 <= _FEW_CLASSES  # A pass for each of them runs in vector registers.
-    for k in range(len(tally) - 1):
+    for k in range(1, len(tally) - 1):
         total = 0
         for row in range(len(weight) if few else 0):
-            total += mass[row] * (y[row] == k)
-        tally[k] = total
+            total += mass[row] if y[row] == k else 0
+        tally[k], unclaimed = total, unclaimed - total
+    tally[0] = unclaimed * few
     for row in rows[: 0 if few else size]:
         tally[y[row]] += mass[row]
     return size
+
+
+@inlined
+def _count_copies(copies: Ints, rows: Ints) -> int:
+    count = 0
+    for row in rows:
+        count += copies[row]
+    return count
 
 
 @inlined
@@ -101,10 +116,12 @@ def _mass_of(weight: float, per_weight: float) -> int:
 @step
 def rescale(growing: Record, rows: Ints, weight: Floats, by_row: ByRow, tally: Ints) -> None:
     """Give a light node, whose masses have few digits, a finer unit."""
-    total = 0.0
+    heaviest, parts = 0.0, 0
     for row in rows:
-        total += weight[row]
-    per_weight = _mass_per_weight(total)
+        heaviest = max(heaviest, weight[row])
+    for row in rows:  # A sum of whole numbers does not depend on the order of the rows, as that does on the threads.
+        parts += 1 + int(weight[row] / heaviest * 2**30)
+    per_weight = _mass_per_weight(parts / 2**30 * heaviest)
     growing.unit = 1 / per_weight
     for k in range(len(tally) - 1):
         tally[k] = 0
@@ -118,8 +135,8 @@ def add_leaf(progress: Record, record: Record, growing: Record, start: int, end:
     record.threshold, record.left, record.missing = np.inf, progress.n_nodes, progress.n_nodes
     record.column = record.labels_start = record.labels_end = record.label_mask = record.saw_missing = 0
     growing.start, growing.end, growing.depth, growing.unit = start, end, depth, unit
-    growing.slot = growing.source = growing.heir = NONE
-    growing.good_enough, growing.tag = -np.inf, 0
+    growing.slot = growing.source = growing.heir = growing.parent = growing.sibling = NONE
+    growing.good_enough, growing.limit, growing.tag = -np.inf, np.inf, 0
     progress.n_nodes, progress.depth = progress.n_nodes + 1, max(progress.depth, depth)
 
 
@@ -134,11 +151,9 @@ def census(tally: Ints) -> tuple[int, int]:
 
 
 @inlined
-def harvest(index: Index, job: Job, cells: Cells, leaves: Ints) -> None:
+def harvest(index: Index, job: Job, cells: Cells) -> None:
     """Turn ranks into thresholds, and masses into weights and probabilities."""
     tallies = job.tallies
-    for row in range(len(leaves) if job.growing[0].end < len(leaves) else 0):
-        leaves[row] = NONE
     for node in range(job.progress[0].n_nodes):
         record, growing, mass = job.nodes[node], job.growing[node], census(tallies[node])[0]
         record.weight = mass * growing.unit
@@ -148,9 +163,9 @@ def harvest(index: Index, job: Job, cells: Cells, leaves: Ints) -> None:
         for k in range(len(tally) - 1):
             job.distribution[node, k] = tally[k] / mass
         record.prediction = first_best(job.distribution[node])
-        if record.left == node:
-            mark(leaves, job.rows[place_of(growing)], node)
-        elif record.threshold == np.inf and growing.high != MISSING:
+        if record.left == node and growing.depth < job.rules[0].max_depth:
+            mark(job.leaves, job.rows[place_of(growing)], node)
+        elif record.left != node and record.threshold == np.inf and growing.high != MISSING:
             order, values = index.ranking[record.column, ORDER], cells.flat[record.column * cells.column_step :]
             record.threshold = _between(
                 values[order[growing.low] * cells.row_step], values[order[growing.high] * cells.row_step]

@@ -8,7 +8,7 @@ from ensemble.core.radix import bit_length, key_of, sort_keys
 from ensemble.data.index import MAX_BINS
 from ensemble.learners.trees.bounds import EDGE, bound_bins
 from ensemble.learners.trees.impurity import SLACK, offer
-from ensemble.learners.trees.state import LEFT, RIGHT, ByRow, FineBins, Record
+from ensemble.learners.trees.state import LEFT, RIGHT, ByRow, Record, Strips
 
 
 @step
@@ -23,12 +23,12 @@ def sort_rows(rank: Ints, rows: Ints, low: int, high: int, keys: Ints, counts: I
 
 
 @step
-def pick_rows(candidates: Ints, tags: Ints, tag: int, ordered: Ints) -> int:
-    """As `sort_rows`, by picking the node's rows out of a stretch of the table's own order."""
+def pick_rows(candidates: Ints, marks: Ints, wanted: int, ordered: Ints) -> int:
+    """List the candidates that have the wanted mark. From a stretch of the table's own order, they come sorted."""
     size = 0
     for position in range(len(candidates)):
         ordered[np.uint32(size)] = row = candidates[position]
-        size += tags[row] == tag
+        size += marks[row] == wanted
     return size
 
 
@@ -50,13 +50,13 @@ def scan_rows(
     fineness: int,
     rank: Ints,
     by_row: ByRow,
-    fine: FineBins,
+    strips: Strips,
     curves: Floats,
     sides: Ints,
     channels: Ints,
     best_sides: Ints,
 ) -> None:
-    """Move sorted rows from the right side to the left. Many rows are first bounded in bins of 2^fineness."""
+    """Move sorted rows from the right side to the left. Many rows are first bounded in strips of 2^fineness."""
     classes, width = channels[: len(channels) - (search.min_leaf > 1)], 1 << fineness
     for start in range(0, len(rows), (MAX_BINS - 1) * width):
         rest = rows[start:]
@@ -65,23 +65,31 @@ def scan_rows(
             return
         run = rest[: (MAX_BINS - 1) * width]
         n_bins, moved = 2 + ((len(run) - 1) >> fineness), 1
-        _fill_fine_bins(fine.histogram, n_bins, run, fineness, by_row, channels)
-        bound_bins(search, fine.histogram, fine.mixed[:n_bins], sides, classes, curves, fine.bounds)
-        if fine.bounds[0] + search.fixed_cost <= search.limit:
+        _fill_strips(strips.histogram, n_bins, run, fineness, by_row, channels)
+        bound_bins(search, strips.histogram, strips.mixed[:n_bins], sides, classes, curves, strips.bounds)
+        if strips.bounds[0] + search.fixed_cost <= search.limit:
             for b in range(1, n_bins):
                 limit, end = curves[EDGE, b] + search.fixed_cost + SLACK, b * width
                 if limit < search.limit and (end >= len(rest) or rank[rest[end - 1]] != rank[rest[end]]):
                     search.limit = limit
             for b in range(1, n_bins):
-                if fine.bounds[b] + search.fixed_cost <= search.limit:
-                    move_bins(sides, fine.histogram, moved, b, channels)
+                if strips.bounds[b] + search.fixed_cost <= search.limit:
+                    move_bins(sides, strips.histogram, moved, b, channels)
                     _offer_each(search, rest[(b - 1) * width :], width, rank, by_row, sides, classes, best_sides)
                     moved = b + 1
-        move_bins(sides, fine.histogram, moved, n_bins, channels)
+        move_bins(sides, strips.histogram, moved, n_bins, channels)
 
 
 @step
-def _fill_fine_bins(histogram: Ints, n_bins: int, rows: Ints, fineness: int, by_row: ByRow, channels: Ints) -> None:
+def _fill_strips(histogram: Ints, n_bins: int, rows: Ints, fineness: int, by_row: ByRow, channels: Ints) -> None:
+    if len(channels) == 2 and fineness >= 3:  # Sums in registers do not wait on each other as those in memory do.
+        for b in range(1, n_bins):
+            strip, both, second = rows[(b - 1) << fineness : b << fineness], 0, 0
+            for at in range(len(strip)):
+                mass = by_row.mass[strip[at]]
+                both, second = both + mass, second + mass * (by_row.y[strip[at]] == channels[1])
+            histogram[channels[0], b], histogram[channels[1], b] = both - second, second
+        return
     for k in channels:
         for b in range(n_bins):
             histogram[k, b] = 0

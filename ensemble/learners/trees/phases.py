@@ -1,7 +1,5 @@
 """The growing kernel. A batch of nodes is summed, searched and sent down, by any threads that are at hand."""
 
-import numpy as np
-
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, kernel
 from ensemble.core.team import PATIENCE, all_finished, claim, finish, post
@@ -9,7 +7,8 @@ from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
 from ensemble.learners.trees.nodes import harvest, plant
 from ensemble.learners.trees.search import search_item
-from ensemble.learners.trees.splitting import choose, may_split, queue, queue_children, send_item
+from ensemble.learners.trees.sending import join_stretches, send_item
+from ensemble.learners.trees.splitting import choose, may_split, queue, queue_children
 from ensemble.learners.trees.state import (
     BATCH,
     CONFLICT,
@@ -21,6 +20,7 @@ from ensemble.learners.trees.state import (
     SEND,
     SUM,
     Job,
+    Record,
     Sample,
     Scratch,
 )
@@ -48,7 +48,7 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
             elif progress.phase == SEARCH:
                 search_item(index, job, scratch, job.items[position], job.best_sides[position])
             else:
-                send_item(index, job, scratch, job.items[position].node)
+                send_item(index, job, scratch, job.items[position])
             finish(job.board)
             idle = 0
         elif scratch.thread:
@@ -59,7 +59,7 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
                 return
             _conclude_phase(index, job, weight, labels)
             if progress.phase == SUM and progress.n_waiting == 0:
-                harvest(index, job, cells, sample.leaves)
+                harvest(index, job, cells)
                 progress.phase = GROWN
                 return
             if progress.phase == SUM and (
@@ -81,6 +81,7 @@ def _conclude_phase(index: Index, job: Job, weight: Floats, labels: Ints) -> Non
         elif progress.phase == SEARCH:
             choose(index, job, node, labels)
         elif progress.phase == SEND and job.nodes[node].left != node:
+            join_stretches(job, node)
             queue_children(job, node, weight)
     progress.phase = SEARCH if progress.phase == SUM else SEND if progress.phase == SEARCH else SUM
 
@@ -88,7 +89,7 @@ def _conclude_phase(index: Index, job: Job, weight: Floats, labels: Ints) -> Non
 @inlined
 def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
     """Post the items of the next phase, and return how many cells they cover."""
-    progress, rules, n_blocks = job.progress[0], job.rules[0], len(index.bins)
+    progress, rules, n_columns = job.progress[0], job.rules[0], len(index.n_bins)
     if progress.phase == SUM:
         progress.n_batch = min(BATCH, progress.n_waiting)
         progress.n_waiting -= progress.n_batch
@@ -102,14 +103,20 @@ def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
         ):
             continue
         summed = job.growing[growing.source] if progress.phase == SUM else growing
-        n_cells = (summed.end - summed.start + rules.mean_bins) * min(rules.n_columns, rules.max_features)
-        shared = progress.phase != SEND and rules.threads > 1 and rules.max_features >= rules.n_columns
-        most_parts = rules.threads * (PARTS_PER_THREAD if progress.phase == SEARCH else 1)  # Only sums take even time.
-        parts = max(1, min(n_blocks, most_parts, n_cells // _WORTH_SHARING)) if shared else 1
+        n_rows = summed.end - summed.start
+        n_cells = (
+            n_rows if progress.phase == SEND else (n_rows + rules.mean_bins) * min(rules.n_columns, rules.max_features)
+        )
+        width = LANES if progress.phase == SUM else 1
+        n_units = (n_columns + width - 1) // width
+        most_parts = rules.threads if progress.phase == SEND else min(n_units, _most_parts(rules, progress.phase))
+        parts = max(1, min(most_parts, n_cells // _WORTH_SHARING))
         for part in range(parts):
             item = job.items[count + part]
-            item.node, item.first_column = node, LANES * (n_blocks * part // parts)
-            item.end_column = np.int64(min(LANES * (n_blocks * (part + 1) // parts), len(index.n_bins)))
+            item.node, item.first_column = node, width * (n_units * part // parts)
+            item.end_column = min(width * (n_units * (part + 1) // parts), n_columns)
+            item.first_row = growing.start + n_rows * part // parts
+            item.end_row = growing.start + n_rows * (part + 1) // parts
             if progress.phase == SEARCH:
                 item.subset_start = item.subset_end = subsets_used
                 subsets_used += min(len(scratch.side_of_label), growing.end - growing.start)
@@ -117,3 +124,11 @@ def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
     progress.n_items = count
     post(job.board, count)
     return effort
+
+
+@inlined
+def _most_parts(rules: Record, phase: int) -> int:
+    """Sums take even time and searches do not. Columns that are drawn at random cannot be shared out."""
+    if rules.threads == 1 or rules.max_features < rules.n_columns:
+        return 1
+    return rules.threads * (PARTS_PER_THREAD if phase == SEARCH else 1)

@@ -17,7 +17,7 @@ _NONE_KNOWN = np.empty(0, np.int32)
 
 
 def leaves_of(tree: Tree, X: Table) -> Ints:
-    """The leaf that each row reaches. The grower has already placed the rows that it trained on."""
+    """The leaf that each row reaches. For the last tree grown this may be the grower's own array, so use it at once."""
     grown, known, all_known = X.shared(Workspaces).last or (None, _NONE_KNOWN, False)
     if grown is not tree:
         known = _NONE_KNOWN

@@ -40,6 +40,15 @@ def _reset(search: Record, rules: Record, growing: Record, tally: Ints, sides: I
 
 
 @inlined
+def share_limit(search: Record, growing: Record) -> None:
+    """Learn from the node's other items, or let them learn from this one."""
+    if search.limit < growing.limit:
+        growing.limit = search.limit
+    else:
+        search.limit = growing.limit
+
+
+@inlined
 def list_columns(job: Job, item: Record, room: Ints) -> int:
     """List the item's columns that may be tested, and return how many they are."""
     count = 0

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, step
+from ensemble.core.compiled import inlined
 from ensemble.core.ties import TIE
-from ensemble.data.index import MAX_BINS, MISSING, NUMERIC, RANK, Index
+from ensemble.data.index import MAX_BINS, NUMERIC, Index
 from ensemble.learners.trees.histogram import pays_to_bin
 from ensemble.learners.trees.impurity import left_is_heavier
 from ensemble.learners.trees.nodes import add_leaf, census, mark, place_of, rescale
-from ensemble.learners.trees.state import ABSENT, BATCH, LEFT, NONE, RIGHT, Job, Record, Scratch
+from ensemble.learners.trees.numeric import pick_rows
+from ensemble.learners.trees.state import ABSENT, BATCH, LEFT, NONE, RIGHT, Job
 from ensemble.learners.trees.tree import MASK_BITS
 
 _MOST_TAGS = 255
@@ -65,81 +66,13 @@ def choose(index: Index, job: Job, node: int, labels: Ints) -> None:
 
 
 @inlined
-def send_item(index: Index, job: Job, scratch: Scratch, node: int) -> None:
-    """Move the node's rows to its children."""
-    growing, record, sides = job.growing[node], job.nodes[node], scratch.side_of_label
-    rank, target = index.ranking[record.column, RANK], job.rows[1 - (growing.depth & 1), growing.start : growing.end]
-    subset = job.subsets[
-        growing.subset_start : growing.subset_start + np.int64(record.labels_end - record.labels_start)
-    ]
-    for label in subset:
-        sides[label] = LEFT
-    sides[-1] = record.missing - record.left
-    middle = growing.start + _send(record, growing, rank, job.rows[place_of(growing)], sides, target, scratch.counts)
-    job.growing[record.left].end = job.growing[record.left + 1].start = middle
-    if sides[-1] == ABSENT:
-        any_missing = census(job.tallies[record.missing])[0] > 0
-        end = middle + _missing_last(rank, target[middle - growing.start :]) if any_missing else growing.end
-        job.growing[record.left + 1].end = job.growing[record.missing].start = end
-    for label in subset:
-        sides[label] = RIGHT
-
-
-@step
-def _send(record: Record, growing: Record, rank: Ints, rows: Ints, sides: Ints, target: Ints, room: Ints) -> int:
-    """Fill `target` with the left rows from the front and the others from the back. Return how many went left.
-
-    `growing.low` comes as any rank that parts the sides, and leaves as the highest on the left.
-    """
-    front, cut = 0, np.uint32(growing.low)
-    nearest_below, nearest_above, if_missing = np.uint32(0), np.uint32(MISSING - cut - 1), np.uint32(sides[-1])
-    for start in range(0, len(rows), len(room)):
-        tile = rows[start : start + len(room)]
-        for at in range(len(tile)):
-            room[at] = rank[tile[at]]
-        if record.threshold != record.threshold:
-            for at in range(len(tile)):
-                room[at] = sides[min(room[at], np.uint32(len(sides) - 1))]
-        else:
-            for at in range(len(tile)):
-                beyond = np.uint32(room[at] - cut - np.uint32(1))  # Ranks up to the cut wrap round to the top.
-                nearest_below, nearest_above = max(nearest_below, beyond), min(nearest_above, beyond)
-                room[at] = if_missing if room[at] == MISSING else np.uint32(room[at] > cut)
-        front = _deal(tile, room, target, front, len(target) - 1 - start)
-    growing.low, growing.high = (nearest_below + cut + 1) & MISSING, nearest_above + cut + 1
-    return front
-
-
-@step
-def _deal(rows: Ints, sides: Ints, target: Ints, front: int, gap: int) -> int:
-    """Writing each row at both ends spares a branch."""
-    for at in range(len(rows)):
-        target[np.uint64(front)] = target[np.uint64(front + gap - at)] = rows[at]
-        front += sides[at] == LEFT
-    return front
-
-
-@step
-def _missing_last(rank: Ints, rows: Ints) -> int:
-    """Return how many rows have a value."""
-    known = 0
-    for at in range(len(rows)):
-        row = rows[at]
-        rows[at], rows[np.uint32(known)] = rows[np.uint32(known)], row
-        known += rank[row] != MISSING
-    return known
-
-
-@inlined
 def queue_children(job: Job, node: int, weight: Floats) -> None:
     """The larger child inherits its parent's histogram if it can, so that only the smaller one's rows are summed."""
-    record, growing, rescaled = job.nodes[node], job.growing[node], False
-    left = np.int64(record.left)
-    for child in range(left, max(left + 1, record.missing) + 1):
-        (mass, classes), rows = census(job.tallies[child]), job.rows[place_of(job.growing[child])]
-        if classes > 1 and mass < _LIGHT * math.sqrt(len(rows)):
-            rescale(job.growing[child], rows, weight, job.by_row, job.tallies[child])
-            rescaled = True
+    growing, left = job.growing[node], np.int64(job.nodes[node].left)
+    rescaled = _rescale_light_children(job, node, weight)
+    if growing.depth + 1 == job.rules[0].max_depth:
+        _free_slot(job, growing.slot)
+        return
     smaller = left + (2 * job.growing[left].end > growing.start + growing.end)
     larger = 2 * left + 1 - smaller
     if growing.tag and may_split(job, larger):
@@ -149,9 +82,25 @@ def queue_children(job: Job, node: int, weight: Floats) -> None:
         _free_slot(job, growing.slot)
     for child in (smaller, larger):
         if child == larger and inherits:
-            _inherit(job, growing.slot, smaller, larger)
+            _inherit(job, node, smaller, larger)
         elif may_split(job, child):
             queue(job, child)
+
+
+@inlined
+def _rescale_light_children(job: Job, node: int, weight: Floats) -> bool:
+    record, growing, rescaled = job.nodes[node], job.growing[node], False
+    for child in range(np.int64(record.left), max(record.left + 1, record.missing) + 1):
+        (mass, classes), own = census(job.tallies[child]), job.growing[child]
+        is_unlisted = own.depth == job.rules[0].max_depth
+        if is_unlisted:
+            own.start, own.end = growing.start, growing.end
+        rows = job.rows[place_of(own)]
+        if classes > 1 and mass < _LIGHT * math.sqrt(len(rows)):
+            size = pick_rows(job.rows[place_of(growing)], job.leaves, child, rows) if is_unlisted else len(rows)
+            rescale(own, rows[:size], weight, job.by_row, job.tallies[child])
+            rescaled = True
+    return rescaled
 
 
 @inlined
@@ -164,11 +113,12 @@ def _tag_children(job: Job, tag: int, smaller: int, larger: int) -> None:
 
 
 @inlined
-def _inherit(job: Job, slot: int, smaller: int, larger: int) -> None:
+def _inherit(job: Job, parent: int, smaller: int, larger: int) -> None:
     """Whichever node does the subtracting goes on top, so that it is not searched after the other."""
-    job.growing[larger].slot = slot
+    heir = job.growing[larger]
+    heir.slot, heir.parent, heir.sibling = job.growing[parent].slot, parent, smaller
     if job.growing[smaller].slot == NONE:
-        job.growing[larger].source = smaller
+        heir.source = smaller
         _push(job, larger)
     else:
         job.growing[smaller].heir, job.waiting[BATCH + job.progress[0].n_waiting - 1] = larger, larger

@@ -60,9 +60,12 @@ GROWING = _record(
     slot=int,  # Where its histogram is kept, or NONE.
     source=int,  # Whose rows the slot still needs: its own added, or its sibling's taken away. NONE once it is ready.
     heir=int,  # A sibling that has their parent's slot, from which this node's histogram is to be taken.
+    parent=int,  # These two are set for a node that has its parent's slot. Otherwise, NONE.
+    sibling=int,
     tag=int,  # Marks its rows in `Job.tags`, or 0. The larger child keeps its parent's, so few rows are marked anew.
     unit=float,  # The weight of one unit of mass.
     good_enough=float,  # Set for a second search, which takes the first candidate that costs no more.
+    limit=float,  # The lowest of its items' limits. Threads may overwrite each other's, which only costs time.
     subset_start=int,  # Where `Job.subsets` has the labels of its test.
     low=int,  # The ranks on either side of the threshold.
     high=int,
@@ -72,6 +75,10 @@ ITEM = _record(
     node=int,
     first_column=int,
     end_column=int,
+    first_row=int,  # When sending: the item's stretch of `Job.rows`, how many went left, and the lowest rank that did not.
+    end_row=int,
+    n_left=int,
+    high=int,
     criterion=int,
     min_leaf=int,
     scale=float,  # Turns mass into a share of the node, so that costs are per unit of weight.
@@ -92,7 +99,7 @@ ITEM = _record(
     subset_start=int,  # Those labels, in `Job.subsets`.
     subset_end=int,
 )
-"""One thread's turn: a node, a range of columns, and the state of the search among them."""
+"""One thread's turn: a node, a range of its columns or rows, and the state of the search."""
 
 
 class Sample(NamedTuple):
@@ -103,8 +110,6 @@ class Sample(NamedTuple):
     y: Ints
     weight: Floats
     total_weight: float
-    leaves: Ints
-    """Filled in last, for the whole table: each row's leaf, or NONE for one that is not in the training set."""
 
 
 class ByRow(NamedTuple):
@@ -129,6 +134,8 @@ class Job(NamedTuple):
     """A byte for each row: the tag of the large node that holds it, or else 0."""
     rows: Ints
     """[depth % 2, position]: the training rows, grouped by node."""
+    leaves: Ints
+    """In the end, each row's leaf, or NONE for one that is not in the training set."""
     columns: Ints
     """The columns that may be tested, ascending."""
     nodes: Array
@@ -143,8 +150,11 @@ class Job(NamedTuple):
     flat_histograms: Ints
     """[slot, cell]: the same memory."""
     bounds: Floats
-    """[slot, column, side for missing values, bin]: no threshold in the bin costs less. Bin 0 has the lowest of
-    them, and the last place the limit that the column's edges set."""
+    """[slot, column, side for missing values, bin]: no threshold in the bin costs less. Bin 0 has the lowest."""
+    fine_histograms: Ints
+    """[slot, column, class, fine bin], for the first few slots."""
+    refined: Ints
+    """[slot, column]: the node whose fine histogram is there, or NONE."""
     free_slots: Ints
     items: Array
     best_sides: Ints
@@ -152,11 +162,20 @@ class Job(NamedTuple):
     subsets: Ints
 
 
-class FineBins(NamedTuple):
-    """A second histogram, over the rows of the bins that were opened."""
+class Tile(NamedTuple):
+    """Scattered rows, brought together."""
+
+    y: Ints
+    mass: Ints
+    copies: Ints
+    words: Ints
+
+
+class Strips(NamedTuple):
+    """A histogram over the rows of the bins that were opened, with as many rows in each strip."""
 
     histogram: Ints
-    """[class, bin]"""
+    """[class, strip]"""
     mixed: Flags
     bounds: Floats
 
@@ -171,7 +190,9 @@ class Scratch(NamedTuple):
     columns: Ints
     curves: Floats
     """Rows of working space, each as long as a histogram."""
-    fine: FineBins
+    fine_bounds: Floats
+    strips: Strips
+    tile: Tile
     keys: Ints
     counts: Ints
     ordered: Ints

@@ -3,11 +3,10 @@
 from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.data.index import LANES, NUMERIC, Index
-from ensemble.learners.trees.bounds import EDGE, bound_bins, lowest
-from ensemble.learners.trees.histogram import add_rows, clear, subtract
-from ensemble.learners.trees.impurity import SLACK
+from ensemble.learners.trees.bounds import EDGE, bound_bins, lower_limit
+from ensemble.learners.trees.histogram import add_all_rows, add_rows, clear, subtract
 from ensemble.learners.trees.nodes import place_of
-from ensemble.learners.trees.scanning import begin_search, list_columns, start_scan
+from ensemble.learners.trees.scanning import begin_search, list_columns, share_limit, start_scan
 from ensemble.learners.trees.state import ABSENT, NONE, Job, Record, Scratch
 
 
@@ -22,11 +21,12 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
         clear(histogram, n_bins, channels)
     _, n_channels, stride = histogram.shape
     cells = job.flat_histograms[growing.slot, first * n_channels * stride :]
-    bins, rows = (
-        index.bins[first // LANES : (end + LANES - 1) // LANES],
-        job.rows[place_of(job.growing[growing.source])],
-    )
-    add_rows(cells, n_channels, stride, bins, rows, job.by_row, sign, item.min_leaf > 1)
+    bins = index.bins[first // LANES : (end + LANES - 1) // LANES]
+    rows, counting = job.rows[place_of(job.growing[growing.source])], item.min_leaf > 1
+    if item.node == 0 and 5 * len(rows) > 3 * len(job.tags) and not counting:
+        add_all_rows(cells, n_channels, stride, bins, job.by_row)
+    else:
+        add_rows(cells, n_channels, stride, bins, rows, job.by_row, sign, counting, scratch.tile)
     if growing.heir != NONE:
         subtract(job.histograms[job.growing[growing.heir].slot, first:], histogram, n_bins, channels)
     for node in (item.node, growing.heir):
@@ -34,7 +34,7 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
             slot, channels = job.growing[node].slot, scratch.classes[: begin_search(item, job, scratch, node)]
             for column in scratch.columns[: list_columns(job, item, scratch.columns)]:
                 bound_column(index, job, scratch, item, slot, column, channels)
-                job.bounds[slot, column, 0, -1] = item.limit
+            share_limit(item, job.growing[node])
 
 
 @inlined
@@ -58,5 +58,5 @@ def _bound(
     classes, way = channels[: len(channels) - (rules.min_leaf > 1)], 0
     while start_scan(search, rules, sides, channels, way):
         bound_bins(search, bins, mixed, sides, classes, curves, bounds[way])
-        search.limit = min(search.limit, lowest(curves[EDGE, 1 : len(mixed)]) + search.fixed_cost + SLACK)
+        lower_limit(search, curves[EDGE, 1 : len(mixed)])
         way += 1

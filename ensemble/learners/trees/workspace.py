@@ -13,11 +13,25 @@ from ensemble.data.schema import Schema
 from ensemble.learners.trees.bounds import FIRST_CLASS
 from ensemble.learners.trees.histogram import FULL_STRIDE
 from ensemble.learners.trees.phases import PARTS_PER_THREAD
-from ensemble.learners.trees.state import BATCH, GROWING, ITEM, PROGRESS, RIGHT, RULES, ByRow, FineBins, Job, Scratch
+from ensemble.learners.trees.state import (
+    BATCH,
+    GROWING,
+    ITEM,
+    PROGRESS,
+    RIGHT,
+    RULES,
+    ByRow,
+    Job,
+    Scratch,
+    Strips,
+    Tile,
+)
 from ensemble.learners.trees.tree import NODE, Tree
 
 _ROWS_FOR_FULL_STRIDE = 2_000
 _FEW_SLOTS = 16
+_FINE_SLOTS = 8
+_TILE = 4096
 _LARGEST_HISTOGRAM = 1 << 26
 """Cells. Where classes times columns would need more, every node is searched by sorting."""
 
@@ -41,6 +55,8 @@ class Workspace:
         slots = min(max_nodes // 2, max(2, (1 << 20) // cells, min(_FEW_SLOTS, budget * 4), budget))
         if cells > _LARGEST_HISTOGRAM:
             stride = slots = 0
+        n_fine = index.fine_mixed.shape[1]
+        fine_slots = threads + min(slots, _FINE_SLOTS) if n_fine and stride else 0
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
         n_items, n_subset_labels = BATCH * parts, parts * min(n_rows, BATCH * (most_labels + 1))
         self.labels = np.empty(2 * n_subset_labels, np.int32)
@@ -53,6 +69,7 @@ class Workspace:
             spread_weight=np.empty(n_rows),
             tags=np.empty(n_rows, np.uint8),
             rows=np.empty((2, n_rows), np.uint32),
+            leaves=np.empty(n_rows, np.int32),
             columns=np.arange(n_columns),
             nodes=np.empty(max_nodes, NODE),
             growing=np.empty(max_nodes, GROWING),
@@ -62,24 +79,30 @@ class Workspace:
             histograms=histograms,
             flat_histograms=histograms.reshape(len(histograms), -1),
             bounds=np.empty((slots + threads, n_columns, 2, stride)),
+            fine_histograms=np.empty((fine_slots, n_columns, n_classes + 1, n_fine), np.int64),
+            refined=np.empty((fine_slots, n_columns), np.int64),
             free_slots=np.empty(slots, np.int64),
             items=np.empty(n_items, ITEM),
             best_sides=np.empty((n_items, 2, n_classes + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
         self.node_bytes, self.allows_all_columns = self.job.nodes.view(np.uint8), True
-        self.scratches = [_scratch(thread, n_rows, n_columns, n_classes + 1, most_labels) for thread in range(threads)]
+        self.scratches = [
+            _scratch(thread, n_rows, n_columns, n_classes + 1, most_labels, n_fine) for thread in range(threads)
+        ]
 
 
-def _scratch(thread: int, n_rows: int, n_columns: int, tally: int, most_labels: int) -> Scratch:
+def _scratch(thread: int, n_rows: int, n_columns: int, tally: int, most_labels: int, n_fine: int) -> Scratch:
     groups, bins = min(most_labels, n_rows) + 2, MAX_BINS + 8
     return Scratch(
         thread=thread,
         sides=np.zeros((4 + 16, tally), np.int64)[:4],  # The room after it keeps other threads off its cache lines.
         classes=np.empty(tally + 32, np.uint32),
         columns=np.empty(n_columns + 16, np.int64),
-        curves=np.empty((FIRST_CLASS + tally, bins)),
-        fine=FineBins(np.empty((tally, bins), np.int64), np.ones(bins, np.bool_), np.empty(bins)),
+        curves=np.empty((FIRST_CLASS + tally, max(bins, n_fine + 8))),
+        fine_bounds=np.empty(n_fine),
+        tile=Tile(*(np.empty(_TILE, kind) for kind in (np.uint16, np.int64, np.int64, np.uint32))),
+        strips=Strips(np.empty((tally, bins), np.int64), np.ones(bins, np.bool_), np.empty(bins)),
         keys=np.empty((2, n_rows + 1), np.int64),
         counts=np.empty(1 << DIGIT_BITS, np.uint32),
         ordered=np.empty(n_rows + 1, np.uint32),

@@ -1,0 +1,64 @@
+"""A second, finer histogram of one column, for when its bins' bounds rule out too little.
+
+That happens once boosting has left only noise, in which bins of over √n rows can all hide the best threshold.
+"""
+
+import numpy as np
+
+from ensemble.core.arrays import Flags, Floats, Ints
+from ensemble.core.compiled import inlined, step
+from ensemble.data.index import RANK, Index
+from ensemble.learners.trees.nodes import place_of
+from ensemble.learners.trees.state import NONE, ByRow, Job, Record, Scratch
+
+_COST_OF_OPENING = 3
+"""Of one rank, in rows added to a fine histogram. It allows for the children that will inherit that."""
+
+
+@step
+def ranks_left_open(bounds: Floats, mixed: Flags, bin_start: Ints, limit: float) -> int:
+    count = 0
+    for b in range(1, len(mixed)):
+        count += np.int64(bin_start[b + 1] - bin_start[b]) * (mixed[b] & (bounds[b] <= limit))
+    return count
+
+
+@inlined
+def refine(index: Index, job: Job, scratch: Scratch, search: Record, slot: int, n_open: int, channels: Ints) -> int:
+    """Make the column's fine histogram if that is quicker than opening `n_open` ranks. Return its slot, or NONE."""
+    column, growing = search.at_column, job.growing[search.node]
+    slot = slot if slot < len(job.refined) else scratch.thread
+    if job.refined[slot, column] == search.node:
+        return slot
+    # A sibling that has been split may have had its rows overwritten.
+    inherits = (
+        growing.sibling != NONE
+        and job.refined[slot, column] == growing.parent
+        and job.nodes[growing.sibling].left == growing.sibling
+    )
+    rows = job.rows[place_of(job.growing[growing.sibling] if inherits else growing)]
+    histogram = job.fine_histograms[slot, column]
+    if _COST_OF_OPENING * n_open < len(rows) + histogram.shape[1] * len(channels):
+        return NONE
+    for k in channels[: 0 if inherits else len(channels)]:
+        for b in range(histogram.shape[1]):
+            histogram[k, b] = 0
+    rank, counting = index.ranking[column, RANK], search.min_leaf > 1
+    _add_by_rank(histogram, rank, index.fine_shift, rows, job.by_row, -1 if inherits else 1, counting)
+    job.refined[slot, column] = search.node
+    return slot
+
+
+@step
+def _add_by_rank(histogram: Ints, rank: Ints, shift: int, rows: Ints, by_row: ByRow, sign: int, counting: bool) -> None:
+    for at in range(len(rows)):
+        row = rows[at]
+        histogram[by_row.y[row], _fine_bin(rank[row], shift)] += sign * by_row.mass[row]
+    for row in rows[: len(rows) * counting]:
+        histogram[-1, _fine_bin(rank[row], shift)] += sign * by_row.copies[row]
+
+
+@inlined
+def _fine_bin(rank: int, shift: int) -> np.uint32:
+    """The rank of a missing value wraps round to bin 0."""
+    return np.uint32(np.uint32(rank + (1 << shift)) >> shift)

@@ -1,0 +1,125 @@
+"""Sending a node's rows down to its children. Each item takes a stretch of them."""
+
+import numpy as np
+
+from ensemble.core.arrays import Ints
+from ensemble.core.compiled import inlined, step
+from ensemble.data.index import MISSING, RANK, Index
+from ensemble.learners.trees.state import LEFT, RIGHT, Job, Record, Scratch
+
+
+@inlined
+def send_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
+    """Children at the greatest depth need no lists of rows, so theirs are only marked in `Job.leaves`."""
+    growing, test, sides = job.growing[item.node], job.nodes[item.node], scratch.side_of_label
+    rank, stretch = index.ranking[test.column, RANK], slice(item.first_row, item.end_row)
+    rows, target = job.rows[growing.depth & 1, stretch], job.rows[1 - (growing.depth & 1), stretch]
+    is_last, n_left, gap = growing.depth + 1 == job.rules[0].max_depth, 0, MISSING - growing.low - 1
+    if test.threshold != test.threshold:
+        subset = job.subsets[growing.subset_start :][: np.int64(test.labels_end - test.labels_start)]
+        for label in subset:
+            sides[label] = LEFT
+        sides[-1] = test.missing - test.left
+        if is_last:
+            _mark_by_label(test.left, sides, rank, rows, job.leaves)
+        else:
+            n_left = _deal_by_label(sides, rank, rows, target)
+        for label in subset:
+            sides[label] = RIGHT
+    elif not is_last:
+        n_left, gap = _deal_by_rank(growing.low, test.missing == test.left, rank, rows, target)
+    elif growing.end - growing.start == len(rank) and growing.depth == 0:
+        gap = _mark_all_by_rank(test, growing.low, rank[stretch], job.leaves[stretch])
+    else:
+        gap = _mark_by_rank(test, growing.low, rank, rows, job.leaves)
+    item.n_left, item.high = n_left, growing.low + 1 + min(gap, MISSING - growing.low - 1)
+
+
+@inlined
+def join_stretches(job: Job, node: int) -> None:
+    """Bring the left rows of all the node's items to the front, and so give each child its place."""
+    growing, left = job.growing[node], np.int64(job.nodes[node].left)
+    rows, middle, growing.high = job.rows[1 - (growing.depth & 1)], growing.start, MISSING
+    for position in range(job.progress[0].n_items):
+        item = job.items[position]
+        if item.node == node:
+            count, end = min(item.n_left, item.first_row - middle), item.first_row + item.n_left
+            _swap(rows[middle : middle + count], rows[end - count : end])
+            middle, growing.high = middle + item.n_left, min(growing.high, item.high)
+    job.growing[left].end = job.growing[left + 1].start = middle
+
+
+@step
+def _swap(some: Ints, others: Ints) -> None:
+    for at in range(len(some)):
+        some[at], others[at] = others[at], some[at]
+
+
+@inlined
+def _gap(rank: int, cut: int) -> np.uint32:
+    """How many ranks lie between the cut and this one. Those up to the cut wrap round to beyond a missing value's."""
+    return np.uint32(rank - cut - 1)
+
+
+@inlined
+def _place(target: Ints, row: int, n_placed: int, n_left: int) -> None:
+    """Left rows fill `target` from the front and the others from the back. Writing both ends spares a branch."""
+    target[np.uint64(n_left)] = target[np.uint64(len(target) - 1 - n_placed + n_left)] = row
+
+
+@step
+def _deal_by_rank(cut: int, missing_go_left: bool, rank: Ints, rows: Ints, target: Ints) -> tuple[int, int]:
+    """Return how many rows went left, and the least gap."""
+    n_left, least, last_on_right = 0, np.uint32(MISSING), _gap(MISSING - missing_go_left, cut)
+    for at in range(len(rows)):
+        row = rows[at]
+        gap = _gap(rank[row], cut)
+        _place(target, row, at, n_left)
+        n_left, least = n_left + (gap > last_on_right), min(least, gap)
+    return n_left, int(least)
+
+
+@step
+def _deal_by_label(sides: Ints, rank: Ints, rows: Ints, target: Ints) -> int:
+    n_left = 0
+    for at in range(len(rows)):
+        row = rows[at]
+        side = _side_of(rank[row], sides)
+        _place(target, row, at, n_left)
+        n_left += side == LEFT
+    return n_left
+
+
+@step
+def _mark_by_rank(test: Record, cut: int, rank: Ints, rows: Ints, leaves: Ints) -> int:
+    least, left, missing = np.uint32(MISSING), test.left, test.missing
+    for at in range(len(rows)):
+        own = rank[rows[at]]
+        leaves[rows[at]], least = _child(own, cut, left, missing), min(least, _gap(own, cut))
+    return int(least)
+
+
+@step
+def _mark_all_by_rank(test: Record, cut: int, rank: Ints, leaves: Ints) -> int:
+    """The same for neighbouring rows, which runs in vector registers."""
+    least, left, missing = np.uint32(MISSING), test.left, test.missing
+    for row in range(len(rank)):
+        own = rank[row]
+        leaves[row], least = _child(own, cut, left, missing), min(least, _gap(own, cut))
+    return int(least)
+
+
+@step
+def _mark_by_label(left: int, sides: Ints, rank: Ints, rows: Ints, leaves: Ints) -> None:
+    for at in range(len(rows)):
+        leaves[rows[at]] = left + _side_of(rank[rows[at]], sides)
+
+
+@inlined
+def _child(rank: int, cut: int, left: int, missing: int) -> np.int32:
+    return np.int32(missing if rank == MISSING else left + (np.uint32(rank) > np.uint32(cut)))
+
+
+@inlined
+def _side_of(label: int, sides: Ints) -> int:
+    return sides[np.uint32(min(label, len(sides) - 1))]
