@@ -60,6 +60,6 @@ def inlined(function: Function) -> Function:
     return cast(Function, _Step(function, "alwaysinline"))
 
 
-def atomic(function: Function) -> Function:
-    """Stand for the processor's atomic operation of that name on `cell[0]`. The function's body says what it does."""
-    return cast(Function, _Step(function, "atomic"))
+def instruction(function: Function) -> Function:
+    """Stand for the processor's instruction of that name. The function's body says what it does."""
+    return cast(Function, _Step(function, "instruction"))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
+from llvmlite import ir
 from numba.core import cgutils, codegen, compiler, types
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
@@ -34,9 +35,9 @@ class _Unfinished(codegen.JITCodeLibrary):
 
 
 def callable_type(function: Callable[..., Any], kind: str) -> Any:
-    """Numba's type for a step. `kind` is `atomic`, or LLVM's attribute for the function."""
-    if kind == "atomic":
-        return _atomic(function.__name__)
+    """Numba's type for a step. `kind` is `instruction`, or LLVM's attribute for the function."""
+    if kind == "instruction":
+        return _instruction(function.__name__)
 
     @functools.cache
     def signature_for(arguments: tuple[Any, ...]) -> Any:
@@ -90,17 +91,28 @@ def _widened(kind: Any) -> Any:
     return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
 
 
-def _atomic(operation: str) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        if operation == "load":
-            return builder.load_atomic(address, "acquire", 8)
-        return builder.atomic_rmw(operation, address, arguments[1], "acq_rel")
+def _instruction(name: str) -> Any:
+    def address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_array(signature.args[0])(context, builder, arguments[0]).data
+
+    def load(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load_atomic(address(context, builder, *call), "acquire", 8)
+
+    def update(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.atomic_rmw(name, address(context, builder, signature, arguments), arguments[1], "acq_rel")
+
+    def stream_zeros(context: Any, builder: Any, *call: Any) -> Any:
+        line = ir.VectorType(ir.IntType(64), 8)
+        store = builder.store(line(None), builder.bitcast(address(context, builder, *call), line.as_pointer()), align=64)
+        store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
+        return context.get_dummy_value()
 
     declared: Any
-    if operation == "load":
-        declared = intrinsic(lambda context, cell: (types.int64(cell), emit))
+    if name == "load":
+        declared = intrinsic(lambda context, cell: (types.int64(cell), load))
+    elif name == "stream_zeros":
+        declared = intrinsic(lambda context, line: (types.none(line), stream_zeros))
     else:
-        declared = intrinsic(lambda context, cell, value: (types.int64(cell, types.int64), emit))
+        declared = intrinsic(lambda context, cell, value: (types.int64(cell, types.int64), update))
     cpu_target.typing_context.refresh()
     return cpu_target.typing_context.resolve_value_type(declared)

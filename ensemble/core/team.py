@@ -6,11 +6,12 @@ that stay awake for a moment claim them. The leader claims items too, and so nev
 
 import numpy as np
 
-from ensemble.core.arrays import Ints
-from ensemble.core.compiled import atomic, inlined
+from ensemble.core.arrays import Array, Ints
+from ensemble.core.compiled import inlined, instruction, step
 
 PATIENCE = 2_000_000
 """How often a helper looks at an empty board before it leaves: for about a millisecond."""
+_LINE = 64
 _UNCLAIMED, _UNFINISHED, _POSTED = 0, 16, 32  # Each on a cache line of its own.
 
 
@@ -43,18 +44,36 @@ def all_finished(board: Ints) -> bool:
     return load(board[_UNFINISHED:]) == 0
 
 
-@atomic
+@step
+def reclaim(array: Array) -> None:
+    """Call this before overwriting an array that another thread has read. Its contents are lost.
+
+    A plain store must first ask the other core to give its cache line up, which can take ten times as long.
+    """
+    per_line = _LINE // array.itemsize
+    for start in range(-np.int64(array.ctypes.data) % _LINE // array.itemsize, len(array) - per_line + 1, per_line):
+        stream_zeros(array[start : start + per_line])
+
+
+@instruction
+def stream_zeros(line: Array) -> None:
+    """The store bypasses the caches."""
+    line[:] = 0
+
+
+@instruction
 def load(cell: Ints) -> int:
+    """This and the next two are atomic."""
     return cell[0]
 
 
-@atomic
+@instruction
 def add(cell: Ints, amount: int) -> int:
     before, cell[0] = cell[0], cell[0] + amount
     return before
 
 
-@atomic
+@instruction
 def xchg(cell: Ints, value: int) -> int:
     before, cell[0] = cell[0], value
     return before

@@ -6,6 +6,7 @@ import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, step
+from ensemble.core.team import reclaim
 from ensemble.core.ties import first_best
 from ensemble.data.index import MISSING, ORDER, Index
 from ensemble.data.table import Cells
@@ -27,6 +28,11 @@ def plant(job: Job, sample: Sample, weight: Floats) -> bool:
             job.refined[slot, column] = NONE
     if not _lay_out(sample, job.by_row, job.spread_weight):
         return False
+    if job.rules[0].threads > 1:
+        reclaim(job.by_row.mass)
+        reclaim(job.tags)
+        reclaim(job.rows[0])
+        reclaim(job.leaves)
     per_weight = _mass_per_weight(sample.total_weight)
     size = _weigh_root(weight, per_weight, job.by_row, job.tags, job.rows[0], job.tallies[0])
     job.tallies[0, -1] = _count_copies(job.by_row.copies, job.rows[0, : size * (job.rules[0].min_leaf > 1)])
