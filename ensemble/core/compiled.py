@@ -27,6 +27,15 @@ class _Kernel:
         return self._dispatcher(*arguments)
 
 
+class _MonotypeKernel(_Kernel):
+    _entry: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._entry is None:
+            self._entry = self._dispatcher.compile(tuple(map(self._dispatcher.typeof_pyval, arguments)))
+        return self._entry(*arguments)
+
+
 class _Step:
     def __init__(self, function: Callable[..., Any], kind: str) -> None:
         self._function = function
@@ -48,6 +57,14 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """As `kernel`, with the freedom to regroup arithmetic, which lets sums use vector instructions."""
     return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz", "arcp"}))
+
+
+def monotype_kernel(function: Function) -> Function:
+    """As `kernel`, for callers that vouch for the types of the arguments: every call must have those of the first.
+
+    Finding the types of sixty arrays takes as long as growing a small tree.
+    """
+    return cast(Function, _MonotypeKernel(function))
 
 
 def step(function: Function) -> Function:

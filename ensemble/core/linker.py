@@ -103,7 +103,9 @@ def _instruction(name: str) -> Any:
 
     def stream_zeros(context: Any, builder: Any, *call: Any) -> Any:
         line = ir.VectorType(ir.IntType(64), 8)
-        store = builder.store(line(None), builder.bitcast(address(context, builder, *call), line.as_pointer()), align=64)
+        store = builder.store(
+            line(None), builder.bitcast(address(context, builder, *call), line.as_pointer()), align=64
+        )
         store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
         return context.get_dummy_value()
 

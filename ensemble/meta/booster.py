@@ -99,7 +99,8 @@ class Booster(Ensemble):
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data, validation = self._prepare(Dataset(X, y, by_class(weight, y, self.class_weight)))
-        resamples = self._resamples
+        resamples = self.resample or not takes_weights(self._learner)
+        passes = LEFT_TO_RIGHT if resamples else QUICKEST
         weight = data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
         has_rows = np.sign(data.y.class_weights(weight))
         self.n_classes_ = int(has_rows.sum())
@@ -114,9 +115,9 @@ class Booster(Ensemble):
         while stop is None and (done := len(self.history_)) < self.n_estimators:
             seed = seeds.next_int()
             if done < len(earlier):
-                attempt, (vote, stop) = self._replay(*earlier[done], data, weight)
+                attempt, (vote, stop) = self._replay(*earlier[done], data, weight, passes)
             else:
-                attempt = self._attempt(data, weight, seed, sampler if resamples else None)
+                attempt = self._attempt(data, weight, passes, seed, sampler if resamples else None)
                 vote, stop = self.judge(attempt.error)
             kept = vote is not None or done == 0
             self.history_.append(Round(done + 1, attempt.error, float(vote or 0), kept, attempt.rows, attempt.draws))
@@ -127,29 +128,31 @@ class Booster(Ensemble):
                 stop = stop or (watched if done + 1 >= len(earlier) else None)
             if vote is not None and stop is None:
                 factors = self.factors(attempt.ballots, attempt.error, vote, has_rows)
-                self._passes.reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total)
+                passes.reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total)
 
         self.stop_reason_ = stop or "n_estimators"
         self.estimator_weights_ = np.array([record.vote for record in self.history_ if record.kept])
         if self.advice_:
             warnings.warn(self.advice_, BoostingWarning, stacklevel=6)
 
-    def _attempt(self, data: Dataset, weight: Floats, seed: int, sampler: JavaRandom | None) -> _Attempt:
+    def _attempt(
+        self, data: Dataset, weight: Floats, passes: RowPasses, seed: int, sampler: JavaRandom | None
+    ) -> _Attempt:
         """Train a member on the rows that pass the filter, and weigh its mistakes on all rows."""
         filtered = heaviest(weight, self.weight_threshold) if self.weight_threshold < 100 else weight
         rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered))
         if sampler is None:
-            return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, rows, 0)
+            return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, passes, rows, 0)
         for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):
             member = train(self._learner, data.X.take(sample), data.y.take(sample), None, seed)
-            attempt = self._assess(member, data, weight, rows, draws)
+            attempt = self._assess(member, data, weight, passes, rows, draws)
             if self.judge(attempt.error).stop != self.redraw_on or draws == _MOST_DRAWS:
                 break
         return attempt
 
-    def _assess(self, member: Any, data: Dataset, weight: Floats, rows: int, draws: int) -> _Attempt:
+    def _assess(self, member: Any, data: Dataset, weight: Floats, passes: RowPasses, rows: int, draws: int) -> _Attempt:
         ballots = self.voting_.ballots(member, data.X, self.classes_)
-        wrong, total = self._passes.weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction)
+        wrong, total = passes.weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction)
         return _Attempt(member, ballots, wrong / total, total, rows, draws)
 
     def _watch(
@@ -158,10 +161,10 @@ class Booster(Ensemble):
         """Add the new member's vote to the scores that are being followed, and say if they call for a stop."""
         vote = self.history_[-1].vote or 1.0  # A first member that got no vote still decides alone.
         if validation is not None:
-            validation.add(self.voting_.ballots(attempt.member, validation.data.X, self.classes_), vote)
+            self.voting_.ballots(attempt.member, validation.data.X, self.classes_).add_to(validation.scores, vote)
             self.history_[-1] = self.history_[-1]._replace(validation_error=validation.note_progress())
         if training is not None:
-            training.add(attempt.ballots, vote)
+            attempt.ballots.add_to(training.scores, vote)
             if self.trace:
                 self.trace_.append(self._traced(attempt, weight, training))
             if self.stop_at_zero_training_error and training.error == 0:
@@ -206,8 +209,10 @@ class Booster(Ensemble):
         """What a warm start goes on from. A fit that never got started leaves nothing to keep."""
         return [pair for pair in zip(self.estimators_, self.history_, strict=False) if pair[1].vote]
 
-    def _replay(self, member: Any, record: Round, data: Dataset, weight: Floats) -> tuple[_Attempt, Verdict]:
-        attempt = self._assess(member, data, weight, record.rows, record.draws)
+    def _replay(
+        self, member: Any, record: Round, data: Dataset, weight: Floats, passes: RowPasses
+    ) -> tuple[_Attempt, Verdict]:
+        attempt = self._assess(member, data, weight, passes, record.rows, record.draws)
         stop = self.judge(0.0).stop if record.error == attempt.error == 0 else None
         return attempt._replace(error=record.error), Verdict(record.vote, stop)
 
@@ -242,14 +247,6 @@ class Booster(Ensemble):
     @property
     def _learner(self) -> BaseClassifier:
         return self.default_learner if self.estimator is None else self.estimator
-
-    @property
-    def _resamples(self) -> bool:
-        return self.resample or not takes_weights(self._learner)
-
-    @property
-    def _passes(self) -> RowPasses:
-        return LEFT_TO_RIGHT if self._resamples else QUICKEST
 
     def _parts(self) -> dict[str, Any]:
         return {"estimator": self.estimator}

@@ -10,7 +10,7 @@ from attrs import frozen
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.data.table import Table
-from ensemble.learners.classifier import Contributions, softmax
+from ensemble.learners.classifier import Contributions, most_probable, softmax
 from ensemble.learners.trees.explain import add_contributions
 from ensemble.learners.trees.forest import Forest
 from ensemble.learners.trees.predictor import leaves_of
@@ -28,6 +28,9 @@ class Ballots(NamedTuple):
     votes: Floats
     """[group, class]"""
 
+    def add_to(self, scores: Floats, weight: float) -> None:
+        scores += (weight * self.votes).take(self.group, axis=0)
+
 
 @frozen
 class Voting:
@@ -43,8 +46,7 @@ class Voting:
         if self.kind == "hard":
             return Ballots(predicted_codes(member, X, classes), *_one_vote_each(len(classes)))
         probabilities = class_probabilities(member, X, classes)
-        prediction = probabilities.argmax(axis=1).astype(np.int32)
-        return Ballots(np.arange(len(X), dtype=np.int32), prediction, self._votes(probabilities, 1.0))
+        return Ballots(np.arange(len(X), dtype=np.int32), most_probable(probabilities), self._votes(probabilities, 1.0))
 
     def leaf_votes(self, tree: Tree) -> Floats:
         """[node, class]"""
@@ -119,8 +121,7 @@ class Committee:
             self._forest.add_scores(X, scores, start, end)
             return
         for member, weight in zip(self.members[start:end], self.weights[start:end], strict=True):
-            ballots = self.voting.ballots(member, X, self.classes)
-            scores += (weight * ballots.votes).take(ballots.group, axis=0)
+            self.voting.ballots(member, X, self.classes).add_to(scores, weight)
 
     @functools.cached_property
     def _forest(self) -> Forest:

@@ -8,7 +8,6 @@ from ensemble.core.arrays import Floats, Ints
 from ensemble.core.ties import TIE
 from ensemble.data.dataset import Dataset
 from ensemble.learners.classifier import most_probable, softmax
-from ensemble.meta.committee import Ballots
 
 _LEAST_GAIN = 1e-4
 """A smaller fall in log loss is no improvement."""
@@ -20,9 +19,6 @@ class RunningScores:
         self.scores: Floats = np.zeros((len(data), len(data.y.classes)))
         self._least_error = self._least_loss = math.inf
         self.rounds_without_gain = 0
-
-    def add(self, ballots: Ballots, vote: float) -> None:
-        self.scores += (vote * ballots.votes).take(ballots.group, axis=0)
 
     @property
     def predicted(self) -> Ints:

@@ -41,6 +41,7 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
         space.allows_all_columns = columns is None
     job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_allowed, space.mean_bins, threads)
     job.progress[0] = _AT_THE_START
+    weight = np.ascontiguousarray(weight, np.float64)
     sample, spaces.last = Sample(_ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight)), None
     while True:
         stop_if_abandoned()
@@ -49,13 +50,13 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
             if thread not in space.helpers or space.helpers[thread].done():
                 space.helpers[thread] = in_background(work, index, job, space.scratches[thread], *given)
         work(index, job, space.scratches[0], *given)
-        phase, n_nodes, n_labels, depth, *_ = job.progress.item(0)
+        phase, n_nodes, n_labels, depth, n_present, *_ = job.progress.item(0)
         if phase == GROWN:
             break
         if phase == CONFLICT:
             return grow(Table(X, X.schema), y, weight, rules, columns)
         space.labels = np.resize(space.labels, max(len(space.labels), 2 * (n_labels + len(job.subsets))))
-    nodes = np.frombuffer(space.node_bytes[: n_nodes * NODE.itemsize].copy(), NODE)  # Far quicker than copying records.
+    nodes = np.frombuffer(bytearray(space.node_bytes[: n_nodes * NODE.itemsize]), NODE)  # Records are slow to copy.
     tree = Tree(nodes, job.distribution[:n_nodes].copy(), space.labels[:n_labels].copy(), depth)
-    spaces.last = tree, job.leaves, job.growing["end"][0] == n_rows
+    spaces.last = tree, job.leaves, n_present == n_rows
     return tree

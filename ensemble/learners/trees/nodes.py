@@ -39,7 +39,7 @@ def plant(job: Job, sample: Sample, weight: Floats) -> bool:
     for row in range(len(weight) if size < len(weight) else 0):
         job.leaves[row] = NONE
     add_leaf(progress, job.nodes[0], job.growing[0], 0, size, 0, 1 / per_weight)
-    job.growing[0].tag = progress.n_tags = 1
+    progress.n_rows, progress.n_tags, job.growing[0].tag = size, 1, 1
     return True
 
 

@@ -1,7 +1,7 @@
 """The growing kernel. A batch of nodes is summed, searched and sent down, by any threads that are at hand."""
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, kernel
+from ensemble.core.compiled import inlined, monotype_kernel
 from ensemble.core.team import PATIENCE, all_finished, claim, finish, post
 from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
@@ -35,7 +35,7 @@ _BETWEEN_PAUSES = 50_000_000
 """Cells, after which the leader returns to Python, to hear Ctrl-C."""
 
 
-@kernel
+@monotype_kernel
 def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample, labels: Ints) -> None:
     """Thread 0 leads, and returns when the tree is grown or growth pauses. The others return when they are idle."""
     progress, weight = job.progress[0], job.spread_weight if len(sample.rows) else sample.weight

@@ -46,6 +46,7 @@ PROGRESS = _record(
     n_nodes=int,
     n_labels=int,
     depth=int,
+    n_rows=int,  # Those that have weight.
     n_tags=int,
     n_free_slots=int,
     n_waiting=int,

@@ -86,7 +86,7 @@ class Workspace:
             best_sides=np.empty((n_items, 2, n_classes + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
-        self.node_bytes, self.allows_all_columns = self.job.nodes.view(np.uint8), True
+        self.node_bytes, self.allows_all_columns = self.job.nodes.view(np.uint8).data, True
         self.scratches = [
             _scratch(thread, n_rows, n_columns, n_classes + 1, most_labels, n_fine) for thread in range(threads)
         ]
