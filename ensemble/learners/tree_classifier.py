@@ -9,7 +9,7 @@ from ensemble.core.estimator import configurable, learned
 from ensemble.data.table import Table
 from ensemble.learners.classifier import Classifier, Contributions, as_shares
 from ensemble.learners.trees.explain import add_contributions, importances_of, rules_of
-from ensemble.learners.trees.predictor import leaves_of
+from ensemble.learners.trees.leaves import leaves_of
 from ensemble.learners.trees.tree import Tree
 
 

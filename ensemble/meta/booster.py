@@ -140,7 +140,7 @@ class Booster(Ensemble):
     ) -> _Attempt:
         """Train a member on the rows that pass the filter, and weigh its mistakes on all rows."""
         filtered = heaviest(weight, self.weight_threshold) if self.weight_threshold < 100 else weight
-        rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered))
+        rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered > 0))
         if sampler is None:
             return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, passes, rows, 0)
         for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):

@@ -13,7 +13,7 @@ from ensemble.data.table import Table
 from ensemble.learners.classifier import Contributions, most_probable, softmax
 from ensemble.learners.trees.explain import add_contributions
 from ensemble.learners.trees.forest import Forest
-from ensemble.learners.trees.predictor import leaves_of
+from ensemble.learners.trees.leaves import leaves_of
 from ensemble.learners.trees.tree import Tree
 from ensemble.meta.members import class_probabilities, is_tree, predicted_codes
 

@@ -17,12 +17,10 @@ _BUCKET_SHIFT = 52 - 6
 def heaviest(weight: Floats, percent: float) -> Floats:
     """Zero all but the fewest heaviest rows whose weight exceeds `percent` of the total, and those that tie."""
     total = weight.sum()
-    quota, candidates, above = (percent / 100 + _ROUNDING) * total, weight, 0.0
+    quota, candidates, above, kept = (percent / 100 + _ROUNDING) * total, weight, 0.0, np.empty(len(weight))
     if len(weight) > _SORTED_WHOLE:
-        candidates = np.empty(len(weight) + 1)
-        count, above = _narrow(weight, weight.view(np.int64), total, quota, np.zeros((4, _BUCKETS)), candidates)
-        candidates = candidates[:count]
-    kept = np.empty(len(weight))
+        count, above = _narrow(weight, weight.view(np.int64), total, quota, np.zeros((4, _BUCKETS)), kept)
+        candidates = kept[:count]
     _keep_heaviest(weight, np.sort(candidates), above, quota, kept)
     return kept
 

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ensemble import SAMME, Column, Dataset, DecisionStump, DecisionTree, RandomForest, RealAdaBoost, Schema, Table
 from ensemble.core import threads
-from ensemble.learners.trees.predictor import leaves_of
+from ensemble.learners.trees.leaves import leaves_of
 from ensemble.testing import datasets
 from tests.support import twins
 from tests.support.examples import column, fit, mixed, numeric

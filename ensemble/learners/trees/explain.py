@@ -9,7 +9,7 @@ from ensemble.core.compiled import kernel
 from ensemble.core.text import printable
 from ensemble.data.schema import Column, Schema
 from ensemble.data.table import Table
-from ensemble.learners.trees.predictor import leaves_of
+from ensemble.learners.trees.leaves import leaves_of
 from ensemble.learners.trees.tree import Tree
 
 _LABELS_SHOWN = 12

@@ -42,7 +42,7 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
     job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_allowed, space.mean_bins, threads)
     job.progress[0] = _AT_THE_START
     weight = np.ascontiguousarray(weight, np.float64)
-    sample, spaces.last = Sample(_ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight)), None
+    sample, space.tree = Sample(_ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight)), None
     while True:
         stop_if_abandoned()
         given = X.cells, sample, space.labels
@@ -57,6 +57,6 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
             return grow(Table(X, X.schema), y, weight, rules, columns)
         space.labels = np.resize(space.labels, max(len(space.labels), 2 * (n_labels + len(job.subsets))))
     nodes = np.frombuffer(bytearray(space.node_bytes[: n_nodes * NODE.itemsize]), NODE)  # Records are slow to copy.
-    tree = Tree(nodes, job.distribution[:n_nodes].copy(), space.labels[:n_labels].copy(), depth)
-    spaces.last = tree, job.leaves, n_present == n_rows
-    return tree
+    space.tree = Tree(nodes, job.distribution[:n_nodes].copy(), space.labels[:n_labels].copy(), depth)
+    space.n_unplaced = n_rows - n_present
+    return space.tree

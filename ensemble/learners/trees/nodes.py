@@ -74,7 +74,7 @@ def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, tags: Ints, ro
         size, unclaimed = size + present, unclaimed + mass[row]
     listed = 0
     for row in range(len(weight) if size < len(weight) else 0):
-        rows[np.uint32(listed)] = row
+        place(rows, row, row, listed)
         listed += tags[row]
     few = len(tally) - 1 <= _FEW_CLASSES  # A pass for each of them runs in vector registers.
     for k in range(1, len(tally) - 1):
@@ -100,6 +100,12 @@ def _count_copies(copies: Ints, rows: Ints) -> int:
 def place_of(growing: Record) -> tuple[int, slice]:
     """Where `Job.rows` has the node's rows."""
     return growing.depth & 1, slice(growing.start, growing.end)
+
+
+@inlined
+def place(target: Ints, row: int, n_placed: int, n_in_front: int) -> None:
+    """Fill `target` from the front and from the back. The caller counts the front, and writing both spares a branch."""
+    target[np.uint64(n_in_front)] = target[np.uint64(len(target) - 1 - n_placed + n_in_front)] = row
 
 
 @step

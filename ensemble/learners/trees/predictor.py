@@ -5,51 +5,37 @@ import numpy as np
 from ensemble.core.arrays import Array, Ints
 from ensemble.core.compiled import inlined, kernel, step
 from ensemble.core.threads import spread_rows
+from ensemble.data.index import MISSING
 from ensemble.data.table import Cells, Table
-from ensemble.learners.trees.state import NONE, Record
+from ensemble.learners.trees.state import Record
 from ensemble.learners.trees.tree import MASK_BITS, Tree
-from ensemble.learners.trees.workspace import Workspaces
 
 BLOCK = 256
 _DEEP = 7
 """Below this depth most rows have reached a leaf, and it pays to list those that have not."""
-_NONE_KNOWN = np.empty(0, np.int32)
 
 
-def leaves_of(tree: Tree, X: Table) -> Ints:
-    """The leaf that each row reaches. For the last tree grown this may be the grower's own array, so use it at once."""
-    grown, known, all_known = X.shared(Workspaces).last or (None, _NONE_KNOWN, False)
-    if grown is not tree:
-        known = _NONE_KNOWN
-    elif all_known and X.is_whole:
-        return known
+def find_leaves(tree: Tree, X: Table) -> Ints:
     leaves = np.empty(len(X), dtype=np.int32)
 
     def find(run: slice) -> None:
-        _find_leaves(tree.nodes, tree.labels, tree.depth, X.cells, X.rows[run], known, room_to_descend(), leaves[run])
+        _find_leaves(tree.nodes, tree.labels, tree.depth, X.cells, X.rows[run], room_to_descend(), leaves[run])
 
-    spread_rows(find, len(X), 0 if len(known) else 2 * tree.depth)
+    spread_rows(find, len(X), 2 * tree.depth)
     return leaves
 
 
 def room_to_descend() -> Ints:
-    return np.empty((4, BLOCK), dtype=np.uint32)
+    return np.empty((2, BLOCK), dtype=np.uint32)
 
 
 @kernel
-def _find_leaves(
-    nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, known: Ints, room: Ints, out: Ints
-) -> None:
-    at, unknown_rows, positions = room[0], room[2], room[3]
+def _find_leaves(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, room: Ints, leaves: Ints) -> None:
     for start in range(0, len(rows), BLOCK):
-        block, found, unknown = rows[start : start + BLOCK], out[start : start + BLOCK], 0
-        for position in range(len(block)):
-            found[position] = leaf = known[block[position]] if len(known) else NONE
-            unknown_rows[np.uint32(unknown)], positions[np.uint32(unknown)] = block[position], position
-            unknown += leaf == NONE
-        descend(nodes, labels, depth, cells, unknown_rows[:unknown], room)
-        for position in range(unknown):
-            found[positions[position]] = at[position]
+        found = leaves[start : start + BLOCK]
+        descend(nodes, labels, depth, cells, rows[start : start + BLOCK], room)
+        for position in range(len(found)):
+            found[position] = room[0, position]
 
 
 @step
@@ -81,7 +67,9 @@ def _step_down(node: Record, labels: Ints, cells: Cells, row: int) -> np.uint32:
 
 @inlined
 def cell_at(cells: Cells, row: int, column: int) -> float:
-    return cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]
+    """The cells may be ranks instead of values."""
+    cell = cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]
+    return np.nan if cells.flat.itemsize == 4 and cell == MISSING else np.float64(cell)
 
 
 @inlined

@@ -6,6 +6,7 @@ from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.core.team import reclaim
 from ensemble.data.index import MISSING, RANK, Index
+from ensemble.learners.trees.nodes import place
 from ensemble.learners.trees.state import LEFT, RIGHT, Job, Record, Scratch
 
 
@@ -64,12 +65,6 @@ def _gap(rank: int, cut: int) -> np.uint32:
     return np.uint32(rank - cut - 1)
 
 
-@inlined
-def _place(target: Ints, row: int, n_placed: int, n_left: int) -> None:
-    """Left rows fill `target` from the front and the others from the back. Writing both ends spares a branch."""
-    target[np.uint64(n_left)] = target[np.uint64(len(target) - 1 - n_placed + n_left)] = row
-
-
 @step
 def _deal_by_rank(cut: int, missing_go_left: bool, rank: Ints, rows: Ints, target: Ints) -> tuple[int, int]:
     """Return how many rows went left, and the least gap."""
@@ -77,7 +72,7 @@ def _deal_by_rank(cut: int, missing_go_left: bool, rank: Ints, rows: Ints, targe
     for at in range(len(rows)):
         row = rows[at]
         gap = _gap(rank[row], cut)
-        _place(target, row, at, n_left)
+        place(target, row, at, n_left)
         n_left, least = n_left + (gap > last_on_right), min(least, gap)
     return n_left, int(least)
 
@@ -88,7 +83,7 @@ def _deal_by_label(sides: Ints, rank: Ints, rows: Ints, target: Ints) -> int:
     for at in range(len(rows)):
         row = rows[at]
         side = _side_of(rank[row], sides)
-        _place(target, row, at, n_left)
+        place(target, row, at, n_left)
         n_left += side == LEFT
     return n_left
 

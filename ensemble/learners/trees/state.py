@@ -134,7 +134,7 @@ class Job(NamedTuple):
     tags: Ints
     """A byte for each row: the tag of the large node that holds it, or else 0."""
     rows: Ints
-    """[depth % 2, position]: the training rows, grouped by node."""
+    """[depth % 2, position]: the training rows, grouped by node. The table's other rows come last."""
     leaves: Ints
     """In the end, each row's leaf, or NONE for one that is not in the training set."""
     columns: Ints

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, Ints
+from ensemble.core.arrays import Floats
 from ensemble.core.radix import DIGIT_BITS
 from ensemble.core.team import new_board
 from ensemble.data.index import LANES, MAX_BINS, Index
@@ -42,6 +42,10 @@ class Workspace:
     def __init__(self, index: Index, n_classes: int, max_nodes: int, threads: int) -> None:
         self.shape = n_classes, max_nodes, threads
         self.helpers: dict[int, Future[None]] = {}
+        self.tree: Tree | None = None
+        """The last one grown. `job.leaves` is its."""
+        self.n_unplaced = 0
+        """The rows that have no leaf there. They are the last of `job.rows[0]`."""
         n_columns, _, n_rows = index.ranking.shape
         most_labels = int(index.n_labels.max(initial=0))
         self.mean_bins = int(index.n_bins.sum()) // max(n_columns, 1)
@@ -119,8 +123,6 @@ class Workspaces(threading.local):
 
     def __init__(self, values: Floats, schema: Schema) -> None:
         self.current: Workspace | None = None
-        self.last: tuple[Tree, Ints, bool] | None = None
-        """The last tree grown, the leaves of its training rows, and whether those are all of the table's."""
 
     def fitting(self, index: Index, n_classes: int, max_nodes: int, threads: int) -> Workspace:
         if self.current is None or self.current.shape != (n_classes, max_nodes, threads):
