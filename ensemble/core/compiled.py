@@ -37,16 +37,17 @@ class _MonotypeKernel(_Kernel):
 
 
 class _Step:
-    def __init__(self, function: Callable[..., Any], kind: str) -> None:
+    def __init__(self, function: Callable[..., Any], kind: str, fuses: bool = False) -> None:
         self._function = function
         self._kind = kind
+        self._fuses = fuses
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
         """What Numba sees when compiled code calls this."""
         from ensemble.core.linker import callable_type
 
-        return callable_type(self._function, self._kind)
+        return callable_type(self._function, self._kind, self._fuses)
 
 
 def kernel(function: Function) -> Function:
@@ -70,6 +71,11 @@ def monotype_kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """Compile a function that only kernels call. It stays a function, so its loops have the registers to themselves."""
     return cast(Function, _Step(function, "noinline"))
+
+
+def fused_step(function: Function) -> Function:
+    """As `step`, with the freedom to multiply and add in one instruction, which rounds once."""
+    return cast(Function, _Step(function, "noinline", fuses=True))
 
 
 def inlined(function: Function) -> Function:

@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, codegen, compiler, types
+from numba.core.cpu_options import FastMathOptions
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import intrinsic
@@ -34,7 +35,7 @@ class _Unfinished(codegen.JITCodeLibrary):
         self._finalized = True
 
 
-def callable_type(function: Callable[..., Any], kind: str) -> Any:
+def callable_type(function: Callable[..., Any], kind: str, fuses: bool) -> Any:
     """Numba's type for a step. `kind` is `instruction`, or LLVM's attribute for the function."""
     if kind == "instruction":
         return _instruction(function.__name__)
@@ -44,7 +45,7 @@ def callable_type(function: Callable[..., Any], kind: str) -> Any:
         flags: Any = compiler.Flags()
         library = _Unfinished(function.__qualname__, kind)
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.nrt, flags.fastmath, flags.error_model = False, False, "numpy"
+        flags.nrt, flags.fastmath, flags.error_model = False, FastMathOptions({"contract"} if fuses else False), "numpy"
         contexts = cpu_target.typing_context, cpu_target.target_context
         compiled = compiler.compile_extra(*contexts, with_plain_extremes(function), arguments, None, flags, {}, library)
         cpu_target.target_context.insert_user_function(function, compiled.fndesc, [library])

@@ -45,7 +45,7 @@ class Labels:
 
     def class_weights(self, weight: Floats) -> Floats:
         """The total weight of each class."""
-        return np.bincount(self.codes + 1, weight, len(self.classes) + 1)[1:].astype(np.float64)
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), weight, len(self.classes) + 1)[1:].astype(np.float64)
 
     @property
     def shape(self) -> tuple[int]:

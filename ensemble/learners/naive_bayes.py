@@ -11,14 +11,13 @@ from ensemble.core.threads import spread, spread_rows, threads_for
 from ensemble.data.labels import Labels
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
-from ensemble.learners.bayes.factors import Factors, add_log_factors, sum_columns
+from ensemble.learners.bayes.factors import Factors, Room, sum_log_factors
 from ensemble.learners.bayes.rounding import Rounding, rounding_of
+from ensemble.learners.bayes.sums import BLOCK, FEW_CLASSES, sum_columns
 from ensemble.learners.classifier import Classifier, Contributions, most_probable, softmax
 
 _LEAST_DEVIATION = 1 / 6
 """In steps: three deviations either way then span one step."""
-_ROWS_IN_CACHE = 8192
-_REMEMBERED = 512
 _LABELS_SHOWN = 20
 
 
@@ -31,10 +30,11 @@ class NaiveBayes(Classifier):
     factors_: Factors = learned()
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
-        if not weight.all():
+        if weight.min() == 0:
             present = weight > 0
             X, y, weight = X.take(present), y.take(present), weight[present]
-        self.class_prior_ = (y.class_weights(weight) + 1) / (weight.sum() + len(y.classes))
+        counted = y.class_weights(weight) + 1
+        self.class_prior_ = counted / counted.sum()
         self.rounding_ = X.cached(rounding_of)
         steps, (label_start, exponent) = self.rounding_.steps(X), X.shared(_layout)
         moments, counts = np.zeros((3, len(steps), len(y.classes))), np.zeros((len(y.classes), label_start[-1]))
@@ -42,7 +42,8 @@ class NaiveBayes(Classifier):
 
         def sum_part(part: int) -> None:
             first, end = len(steps) * part // parts, len(steps) * (part + 1) // parts
-            sum_columns(steps, first, end, y.codes, weight, label_start, moments, counts)
+            by_class = np.empty((len(y.classes) if len(y.classes) <= FEW_CLASSES else 0, min(len(y), BLOCK)))
+            sum_columns(steps, first, end, y.codes, weight, label_start, by_class, moments, counts)
 
         spread(sum_part, parts, parts)
         log_precision, log_share = np.log(self.rounding_.precision), _log_shares(counts, label_start)
@@ -59,21 +60,20 @@ class NaiveBayes(Classifier):
         table = self.conform(X)
         by_column = np.empty((*table.shape, len(self.classes_)))
         for column in range(table.shape[1]):
-            scores = self._add_log_factors(table, column, column + 1, np.zeros((len(table), len(self.classes_))))
+            scores = self._sum_log_factors(table, column, column + 1, np.zeros(len(self.classes_)))
             by_column[:, column] = scores - scores.mean(axis=1, keepdims=True)
         return Contributions(np.log(self.class_prior_), by_column)
 
     def _log_joint(self, X: Table) -> Floats:
-        return self._add_log_factors(X, 0, X.shape[1], np.tile(np.log(self.class_prior_), (len(X), 1)))
+        return self._sum_log_factors(X, 0, X.shape[1], np.log(self.class_prior_))
 
-    def _add_log_factors(self, X: Table, first: int, end: int, scores: Floats) -> Floats:
-        steps, n_classes = self.rounding_.steps(X), len(self.classes_)
+    def _sum_log_factors(self, X: Table, first: int, end: int, base: Floats) -> Floats:
+        steps, n_classes, scores = self.rounding_.steps(X), len(base), np.empty((len(X), len(base)))
 
         def add(run: slice) -> None:
-            memo = np.empty((min(_REMEMBERED, 1 << len(X).bit_length()), n_classes + 1))
-            for start in range(run.start, run.stop, _ROWS_IN_CACHE):
-                part = scores[start : min(start + _ROWS_IN_CACHE, run.stop)]
-                add_log_factors(self.factors_, steps, first, end, start, memo, np.zeros((n_classes, len(part))), part)
+            sum_log_factors(
+                self.factors_, steps, first, end, run.start, base, Room.fitting(*X.shape, n_classes), scores[run]
+            )
 
         spread_rows(add, len(X), (end - first) * n_classes // 2)
         return scores

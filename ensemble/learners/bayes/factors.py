@@ -1,4 +1,4 @@
-"""Fitting each column's distribution in each class, and looking values up in them. All is in steps."""
+"""Looking values up in each column's distribution in each class. All is in steps."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, kernel, step, vector_kernel
+from ensemble.core.compiled import fused_step, inlined, kernel, step
 
 LOG_FLOOR = math.log(1e-75)
 """No single column can make a class less likely than this."""
@@ -14,9 +14,11 @@ _NARROW = 33
 """From this many steps in a deviation, the series is right to 1e-9 all the way down to the floor."""
 _UNDERFLOW = 1500.0
 """The z² at which the density is no longer a float."""
-_FEW_CLASSES = 6
-"""Up to this many, a pass for each class in vector registers beats one pass for all."""
-_BLOCK = 2048
+_SLOTS = 512
+_RUN = 8192
+_GROUP = 32
+_TILE = 3072
+"""Scores that stay in the processor's first cache."""
 
 
 class Factors(NamedTuple):
@@ -34,57 +36,71 @@ class Factors(NamedTuple):
     """[class, label of any nominal column]"""
 
 
-@vector_kernel
-def sum_columns(
-    steps: Floats, first: int, end: int, y: Ints, weight: Floats, label_start: Ints, moments: Floats, counts: Floats
-) -> None:
-    """Add to `moments[power, column, class]` for numeric columns and to `counts[class, label]` for nominal ones."""
-    n_classes = moments.shape[2]
-    for start in range(0, len(y), _BLOCK):
-        classes, weights = y[start : start + _BLOCK], weight[start : start + _BLOCK]
-        for column in range(first, end):
-            values, is_nominal = steps[column, start : start + _BLOCK], label_start[column] < label_start[column + 1]
-            if is_nominal or n_classes > _FEW_CLASSES:
-                for row in range(len(values)):
-                    value, own, k = values[row], weights[row], np.uint32(classes[row])
-                    if value == value and is_nominal:
-                        counts[k, np.uint64(label_start[column] + int(value))] += own
-                    elif value == value:
-                        moments[0, column, k] += own
-                        moments[1, column, k] += own * value
-                        moments[2, column, k] += own * value * value
-                continue
-            for each in range(n_classes):
-                total = linear = square = 0.0
-                for row in range(len(values)):
-                    counted = (values[row] == values[row]) & (classes[row] == each)
-                    value, own = (values[row] if counted else 0.0), (weights[row] if counted else 0.0)
-                    total, linear, square = total + own, linear + own * value, square + own * value * value
-                moments[0, column, each] += total
-                moments[1, column, each] += linear
-                moments[2, column, each] += square
+class Room(NamedTuple):
+    by_class: Floats
+    """[class, row]: a run of rows' sums over the columns whose steps are narrow."""
+    by_row: Floats
+    """[row, class]: a tile of rows' sums over a group of other columns. Many classes are padded to whole vectors."""
+    remembered: Floats
+    """[column of the group, slot]: a value that was seen. Labels and wide steps recur."""
+    terms: Floats
+    """[column of the group, slot, class]: the logarithms of that value's factors."""
+    wide: Ints
+
+    @classmethod
+    def fitting(cls, n_rows: int, n_columns: int, n_classes: int) -> "Room":
+        padded = n_classes if n_classes <= 4 else -(-n_classes // 8) * 8
+        tile, slots = max(1, _TILE // padded), min(_SLOTS if padded <= 8 else _SLOTS // 4, 1 << n_rows.bit_length())
+        group = max(1, min(_GROUP, tile, n_columns))
+        return cls(
+            np.empty((n_classes, min(n_rows + 1, _RUN))),
+            np.empty((tile, padded)),
+            np.empty((group, slots)),
+            np.empty((group, slots, padded)),
+            np.empty(n_columns, np.int64),
+        )
 
 
 @kernel
-def add_log_factors(
-    factors: Factors, steps: Floats, first: int, end: int, start: int, memo: Floats, by_class: Floats, scores: Floats
+def sum_log_factors(
+    factors: Factors, steps: Floats, first: int, end: int, start: int, base: Floats, room: Room, scores: Floats
 ) -> None:
-    """Add to `scores[row - start, class]` the logarithms of the factors of the columns from `first` to `end`."""
+    """Set `scores[row - start, class]` to `base` plus the logarithms of the factors of the columns from `first` to `end`."""
+    for row in range(len(scores)):
+        for k in range(len(base)):
+            scores[row, k] = base[k]
+    n_wide = 0
     for column in range(first, end):
-        values = steps[column, start : start + len(scores)]
-        narrow = factors.label_start[column] == factors.label_start[column + 1]
-        for deviation in factors.deviation[column]:
-            narrow &= deviation >= _NARROW
-        for k in range(len(by_class) if narrow else 0):
-            _add_narrow_steps(factors, column, k, values, by_class[k])
-        if not narrow:
-            _add_remembered(factors, column, values, memo, scores)
+        room.wide[n_wide] = column
+        n_wide += not _is_narrow(factors, column)
+    for run in range(0, len(scores) if n_wide < end - first else 0, _RUN):
+        _add_narrow_columns(factors, steps, first, end, start + run, room.by_class, scores[run : run + _RUN])
+    for group in range(0, n_wide, len(room.terms)):
+        _add_wide_columns(factors, steps, room.wide[group : min(n_wide, group + len(room.terms))], start, room, scores)
+
+
+@inlined
+def _is_narrow(factors: Factors, column: int) -> bool:
+    narrow = factors.label_start[column] == factors.label_start[column + 1]
+    for deviation in factors.deviation[column]:
+        narrow &= deviation >= _NARROW
+    return narrow
+
+
+@inlined
+def _add_narrow_columns(
+    factors: Factors, steps: Floats, first: int, end: int, start: int, by_class: Floats, scores: Floats
+) -> None:
+    _fill(by_class, 0.0)
+    for column in range(first, end):
+        for k in range(len(by_class) * _is_narrow(factors, column)):
+            _add_narrow_steps(factors, column, k, steps[column, start : start + len(scores)], by_class[k])
     for row in range(len(scores)):
         for k in range(len(by_class)):
             scores[row, k] += by_class[k, row]
 
 
-@step
+@fused_step
 def _add_narrow_steps(factors: Factors, column: int, k: int, values: Floats, totals: Floats) -> None:
     """The mass of a narrow step is the density times a short series in its width h, which vectorises."""
     mean, h, exponent = factors.mean[column, k], 1 / factors.deviation[column, k], factors.exponent[column]
@@ -93,26 +109,47 @@ def _add_narrow_steps(factors: Factors, column: int, k: int, values: Floats, tot
     linear, square = -0.5 + second - 4 * fourth + 3 * sixth, 6 * sixth - fourth
     for row in range(len(values)):
         z = (values[row] - mean) * h
-        zz = z * z if z * z < _UNDERFLOW else _UNDERFLOW
-        term = exponent * (constant + zz * (linear + zz * (square + zz * sixth)))
-        totals[row] += 0.0 if z != z else term if term > LOG_FLOOR else LOG_FLOOR
+        zz = min(_UNDERFLOW, z * z)
+        term = max(LOG_FLOOR, exponent * (constant + zz * (linear + zz * (square + zz * sixth))))
+        totals[row] += 0.0 if z != z else term
+
+
+@inlined
+def _add_wide_columns(factors: Factors, steps: Floats, columns: Ints, start: int, room: Room, scores: Floats) -> None:
+    _fill(room.remembered[: len(columns)], np.nan)
+    for tile in range(0, len(scores), len(room.by_row)):
+        own = scores[tile : tile + len(room.by_row)]
+        _fill(room.by_row[: len(own)], 0.0)
+        for place, column in enumerate(columns):
+            values = steps[column, start + tile : start + tile + len(own)]
+            _add_remembered(factors, column, values, room.remembered[place], room.terms[place], room.by_row)
+        for row in range(len(own)):
+            for k in range(own.shape[1]):
+                own[row, k] += room.by_row[row, k]
 
 
 @step
-def _add_remembered(factors: Factors, column: int, values: Floats, memo: Floats, scores: Floats) -> None:
-    """Labels and wide steps recur, so `memo[slot]` keeps each class's term for a value, and last the value."""
-    n_classes = scores.shape[1]
-    for unused in range(len(memo)):
-        memo[unused, n_classes] = np.nan
+def _add_remembered(
+    factors: Factors, column: int, values: Floats, remembered: Floats, terms: Floats, totals: Floats
+) -> None:
     for row in range(len(values)):
-        if values[row] == values[row]:
-            terms = memo[int(max(-1e9, min(values[row], 1e9))) & (len(memo) - 1)]
-            if terms[n_classes] != values[row]:
-                terms[n_classes] = values[row]
-                for k in range(n_classes):
-                    terms[k] = max(LOG_FLOOR, factors.exponent[column] * _log_factor(factors, column, k, values[row]))
-            for k in range(n_classes):
-                scores[row, k] += terms[k]
+        value = np.float64(values[row])
+        if value != value:
+            continue
+        slot = np.uint64(int(max(-1e9, min(value, 1e9))) & (len(remembered) - 1))
+        if remembered[slot] != value:
+            remembered[slot] = value
+            _fill(terms[slot : slot + np.uint64(1)], 0.0)
+            for k in range(factors.mean.shape[1]):
+                terms[slot, k] = max(LOG_FLOOR, factors.exponent[column] * _log_factor(factors, column, k, value))
+        for k in range(totals.shape[1]):
+            totals[row, k] += terms[slot, k]
+
+
+@step
+def _fill(matrix: Floats, value: float) -> None:
+    for at in range(matrix.size):
+        matrix.flat[at] = value
 
 
 @inlined

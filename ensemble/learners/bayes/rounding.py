@@ -30,18 +30,24 @@ class Rounding:
         memory = X.cached(_Memory)
         rounding, steps = memory.last
         if rounding is not self:
-            steps = np.empty(X.shape[::-1])
-
-            def count(run: slice) -> int:
-                return _count_steps(X.cells, X.rows, run.start, run.stop, self.precision, self.origin, steps)
-
-            if (column := max(spread_rows(count, *X.shape))) >= 0:
-                raise InputError(
-                    f"Column {quoted(X.schema.names[column])} holds an infinite value, which naive Bayes cannot "
-                    "model. Replace it with a number or a missing value, or use a tree."
-                )
+            steps = self._count(X, np.float32)
             memory.last = self, steps
         return steps
+
+    def _count(self, X: Table, kind: type) -> Floats:
+        """Single precision is twice as quick to read, and holds the steps exactly unless a value lies far out."""
+        steps: Floats = np.empty(X.shape[::-1], kind)
+
+        def count(run: slice) -> tuple[int, bool]:
+            return _count_steps(X.cells, X.rows, run.start, run.stop, self.precision, self.origin, np.empty(256), steps)
+
+        infinite, too_coarse = map(max, zip(*spread_rows(count, *X.shape), strict=True))
+        if infinite >= 0:
+            raise InputError(
+                f"Column {quoted(X.schema.names[infinite])} holds an infinite value, which naive Bayes cannot "
+                "model. Replace it with a number or a missing value, or use a tree."
+            )
+        return self._count(X, np.float64) if too_coarse else steps
 
 
 class _Memory:
@@ -93,17 +99,20 @@ def _measure(
 
 @kernel
 def _count_steps(
-    cells: Cells, rows: Ints, start: int, end: int, precision: Floats, origin: Floats, steps: Floats
-) -> int:
-    """Return a column that has an infinite value, or -1."""
-    infinite = -1
-    for block in range(start, end, 256):
+    cells: Cells, rows: Ints, start: int, end: int, precision: Floats, origin: Floats, room: Floats, steps: Floats
+) -> tuple[int, bool]:
+    """Return a column that has an infinite value, or -1, and whether `steps` was too coarse for some number."""
+    infinite, too_coarse = -1, False
+    for block in range(start, end, len(room)):
+        some = rows[block : min(block + len(room), end)]
         for column in range(len(steps)):
-            for position in range(block, min(block + 256, end)):
-                value = cells.flat[rows[position] * cells.row_step + column * cells.column_step]
-                step = np.rint(value / precision[column])
-                if abs(step) > _FARTHEST:
-                    step = _FARTHEST if step > 0 else -_FARTHEST
-                    infinite = column if abs(value) == np.inf else infinite
-                steps[column, position] = step - origin[column]
-    return infinite
+            values, own, has_infinity = cells.flat[column * cells.column_step :], steps[column, block:], False
+            for at in range(len(some)):
+                room[at] = values[np.uint64(some[at] * cells.row_step)]
+            size, first = precision[column], origin[column]
+            for at in range(len(some)):
+                own[at] = step = max(min(np.rint(room[at] / size), _FARTHEST), -_FARTHEST) - first
+                has_infinity |= abs(room[at]) == np.inf
+                too_coarse |= abs(own[at] - step) > 0
+            infinite = column if has_infinity else infinite
+    return infinite, too_coarse
