@@ -133,9 +133,9 @@ def _bound_many_classes(criterion: int, curves: Floats, n_classes: int, mixed: F
         bounds[b] = curves[LEFT_COST, b - 1] + curves[RIGHT_COST, b]
         any_mixed |= mixed[b]
     if any_mixed and criterion == GINI:
-        _add_return_costs(GINI, curves, n_classes, n_bins, bounds)
+        _add_returns_by_gini(curves, n_classes, n_bins, bounds)
     elif any_mixed and criterion == ENTROPY:
-        _add_return_costs(ENTROPY, curves, n_classes, n_bins, bounds)
+        _add_returns_by_entropy(curves, n_classes, n_bins, bounds)
     for b in range(1, n_bins):
         bounds[b] = bounds[b] if mixed[b] else curves[EDGE, b]
 
@@ -160,22 +160,42 @@ def _cost_edges(criterion: int, curves: Floats, n_classes: int, n_bins: int) -> 
 
 
 @inlined
-def _add_return_costs(criterion: int, curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
-    left_weight, left_folded = curves[LEFT_WEIGHT], curves[LEFT_FOLDED]
-    right_weight, right_folded = curves[RIGHT_WEIGHT], curves[RIGHT_FOLDED]
+def _add_returns_by_gini(curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
+    """A side's cost per unit is `base - slope * its weight of that class`. These take the place of its sums."""
+    left_weight, right_weight = curves[LEFT_WEIGHT], curves[RIGHT_WEIGHT]
+    left_base, right_base = curves[LEFT_FOLDED], curves[RIGHT_FOLDED]
+    left_slope, right_slope = curves[LEFT_COST], curves[RIGHT_COST]
+    for b in range(n_bins - 1):
+        left_slope[b] = 2 / (left_weight[b + 1] + TINY)
+        left_base[b] = (left_weight[b] + left_base[b] / (left_weight[b] + TINY)) * left_slope[b] / 2
+    for b in range(1, n_bins):
+        right_slope[b] = 2 / (right_weight[b - 1] + TINY)
+        right_base[b] = (right_weight[b] + right_base[b] / (right_weight[b] + TINY)) * right_slope[b] / 2
     for position in range(n_classes):
         left = curves[FIRST_CLASS + position]
         total = left[n_bins]
         for b in range(1, n_bins):
-            bin_weight = left_weight[b] - left_weight[b - 1] + TINY
-            on_left = _rise(criterion, left_weight[b - 1], left_folded[b - 1], left[b - 1], bin_weight)
-            on_right = _rise(criterion, right_weight[b], right_folded[b], total - left[b], bin_weight)
-            bounds[b] += min(left[b] - left[b - 1], bin_weight) / bin_weight * min(on_left, on_right)
+            on_left = left_base[b - 1] - left_slope[b - 1] * left[b - 1]
+            on_right = right_base[b] - right_slope[b] * (total - left[b])
+            bounds[b] += (left[b] - left[b - 1]) * min(on_left, on_right)
 
 
 @inlined
-def _rise(criterion: int, weight: float, folded: float, class_weight: float, added: float) -> float:
-    """How much a side's cost rises when one of its classes gains `added`."""
-    if criterion == GINI:
-        return added * (weight + folded / (weight + TINY) - 2 * class_weight) / (weight + added)
-    return x_log2_x(weight + added) - x_log2_x(weight) - x_log2_x(class_weight + added) + x_log2_x(class_weight)
+def _add_returns_by_entropy(curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
+    added, left_rise, right_rise = curves[LEFT_FOLDED], curves[LEFT_COST], curves[RIGHT_COST]
+    for b in range(1, n_bins):
+        added[b] = curves[LEFT_WEIGHT, b] - curves[LEFT_WEIGHT, b - 1] + TINY
+        left_rise[b] = _rise(curves[LEFT_WEIGHT, b - 1], added[b])
+        right_rise[b] = _rise(curves[RIGHT_WEIGHT, b], added[b])
+    for position in range(n_classes):
+        left = curves[FIRST_CLASS + position]
+        total = left[n_bins]
+        for b in range(1, n_bins):
+            on_left = left_rise[b] - _rise(left[b - 1], added[b])
+            on_right = right_rise[b] - _rise(total - left[b], added[b])
+            bounds[b] += min(left[b] - left[b - 1], added[b]) / added[b] * min(on_left, on_right)
+
+
+@inlined
+def _rise(weight: float, added: float) -> float:
+    return x_log2_x(weight + added) - x_log2_x(weight)
