@@ -22,8 +22,8 @@ from ensemble.learners.trees.impurity import (
 )
 from ensemble.learners.trees.state import LEFT, RIGHT, Record
 
-EDGE, LEFT_WEIGHT, LEFT_FOLDED, RIGHT_WEIGHT, RIGHT_FOLDED, LEFT_COST, RIGHT_COST, FIRST_CLASS = range(8)
-"""The rows of `curves`. From FIRST_CLASS on: the weight left of each edge, for each class present."""
+EDGE, LEFT_WEIGHT, LEFT_FOLDED, RIGHT_WEIGHT, RIGHT_FOLDED, LEFT_COST, RIGHT_COST, NOTHING, FIRST_CLASS = range(9)
+"""The rows of `curves`. NOTHING stays 0. From FIRST_CLASS on: the weight left of each edge, for each class present."""
 
 
 @step
@@ -37,12 +37,10 @@ def bound_bins(
     n_bins, scale = len(mixed), search.scale
     for position, k in enumerate(classes):
         masses, curve, running = histogram[k], curves[FIRST_CLASS + position], sides[LEFT, k]
-        curve[0] = np.int64(running).view(np.float64)
+        curve[0] = running * scale
         for b in range(1, n_bins):
             running += masses[b]
-            curve[b] = np.int64(running).view(np.float64)
-        for b in range(n_bins):  # Apart from the running sum, this runs in vector registers.
-            curve[b] = np.float64(curve[b]).view(np.int64) * scale
+            curve[b] = running * scale
         curve[n_bins] = (sides[LEFT, k] + sides[RIGHT, k]) * scale
     if len(classes) > 2:
         _bound_many_classes(search.criterion, curves, len(classes), mixed, bounds)
@@ -142,21 +140,33 @@ def _bound_many_classes(criterion: int, curves: Floats, n_classes: int, mixed: F
 
 @inlined
 def _cost_edges(criterion: int, curves: Floats, n_classes: int, n_bins: int) -> None:
+    """Classes are taken three at a time, which spares most of the loads and stores."""
     left_weight, left_folded = curves[LEFT_WEIGHT], curves[LEFT_FOLDED]
     right_weight, right_folded = curves[RIGHT_WEIGHT], curves[RIGHT_FOLDED]
     for b in range(n_bins):
         left_weight[b] = left_folded[b] = right_weight[b] = right_folded[b] = 0.0
-    for position in range(n_classes):
-        left = curves[FIRST_CLASS + position]
-        total = left[n_bins]
+    for row in range(FIRST_CLASS, FIRST_CLASS + n_classes, 3):
+        end = FIRST_CLASS + n_classes
+        one, two, three = (
+            curves[row],
+            curves[row + 1 if row + 1 < end else NOTHING],
+            curves[row + 2 if row + 2 < end else NOTHING],
+        )
+        all_one, all_two, all_three = one[n_bins], two[n_bins], three[n_bins]
         for b in range(n_bins):
-            left_weight[b] += left[b]
-            left_folded[b] = fold(criterion, left_folded[b], left[b])
-            right_weight[b] += total - left[b]
-            right_folded[b] = fold(criterion, right_folded[b], total - left[b])
+            left, right = (one[b], two[b], three[b]), (all_one - one[b], all_two - two[b], all_three - three[b])
+            left_weight[b] += left[0] + left[1] + left[2]
+            left_folded[b] = _fold_three(criterion, left_folded[b], left)
+            right_weight[b] += right[0] + right[1] + right[2]
+            right_folded[b] = _fold_three(criterion, right_folded[b], right)
     for b in range(n_bins):
         curves[LEFT_COST, b] = side_cost(criterion, left_weight[b], left_folded[b])
         curves[RIGHT_COST, b] = side_cost(criterion, right_weight[b], right_folded[b])
+
+
+@inlined
+def _fold_three(criterion: int, folded: float, weights: tuple[float, float, float]) -> float:
+    return fold(criterion, fold(criterion, fold(criterion, folded, weights[0]), weights[1]), weights[2])
 
 
 @inlined

@@ -78,6 +78,9 @@ def _search_column(
     sides, groups, labels, by_row = scratch.sides, scratch.groups, scratch.group_labels, job.by_row
     rank, rows, n_labels = index.ranking[column, RANK], job.rows[place_of(growing)], index.n_labels[column]
     histogram, binned, size = job.histograms[slot, column], _is_binned(index, job, growing, column, len(classes)), 0
+    bounds = job.bounds[slot, column]
+    if binned and n_labels == NUMERIC and min(bounds[0, 0], bounds[1, 0]) > search.limit:
+        return
     for k in channels:
         sides[ABSENT, k] = histogram[k, 0] if binned else 0
     if not binned:
@@ -99,7 +102,7 @@ def _search_column(
             return
         if not binned:
             _scan_ordered(job, scratch, search, scratch.ordered[:size], rank, channels, best)
-        elif job.bounds[slot, column, way, 0] + search.fixed_cost <= search.limit:
+        elif bounds[way, 0] + search.fixed_cost <= search.limit:
             _open_bins(index, job, scratch, search, slot, way, channels, best)
         way += 1
 

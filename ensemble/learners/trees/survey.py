@@ -1,5 +1,7 @@
 """The first phase of the exact search: bound every bin of every column, and find the cheapest bin edge."""
 
+import numpy as np
+
 from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.data.index import LANES, NUMERIC, Index
@@ -56,6 +58,7 @@ def _bound(
     for k in channels:
         sides[ABSENT, k] = bins[k, 0]
     classes, way = channels[: len(channels) - (rules.min_leaf > 1)], 0
+    bounds[1, 0] = np.inf
     while start_scan(search, rules, sides, channels, way):
         bound_bins(search, bins, mixed, sides, classes, curves, bounds[way])
         lower_limit(search, curves[EDGE, 1 : len(mixed)])

@@ -103,7 +103,7 @@ def _scratch(thread: int, n_rows: int, n_columns: int, tally: int, most_labels: 
         sides=np.zeros((4 + 16, tally), np.int64)[:4],  # The room after it keeps other threads off its cache lines.
         classes=np.empty(tally + 32, np.uint32),
         columns=np.empty(n_columns + 16, np.int64),
-        curves=np.empty((FIRST_CLASS + tally, max(bins, n_fine + 8))),
+        curves=np.zeros((FIRST_CLASS + tally, max(bins, n_fine + 8))),
         fine_bounds=np.empty(n_fine),
         tile=Tile(*(np.empty(_TILE, kind) for kind in (np.uint16, np.int64, np.int64, np.uint32))),
         strips=Strips(np.empty((tally, bins), np.int64), np.ones(bins, np.bool_), np.empty(bins)),
