@@ -31,6 +31,7 @@ class _Flat(NamedTuple):
 class _Room(NamedTuple):
     paths: Ints
     values: Floats
+    below: Ints
     codes: Ints
     leaves: Ints
 
@@ -53,6 +54,7 @@ class Forest:
             room = _Room(
                 room_to_descend(),
                 np.empty(size),
+                np.empty(size, np.int64),
                 np.empty((len(book.columns), size), np.uint16),
                 np.empty(size, np.uint8),
             )
@@ -75,7 +77,7 @@ def _add_scores(
     n_classes = len(scores) // max(1, len(rows))
     for start in range(0, len(rows), _RUN):
         run, totals = rows[start : start + _RUN], scores[start * n_classes :]
-        encode(book, cells, run, room.values, room.codes)
+        encode(book, cells, run, room.values, room.below, room.codes)
         for tree in range(first, end):
             (node_start, label_start, depth), (node_end, label_end, _) = flat.extents[tree], flat.extents[tree + 1]
             nodes, labels = flat.nodes[node_start:node_end], flat.labels[label_start:label_end]

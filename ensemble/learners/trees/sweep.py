@@ -16,8 +16,8 @@ from ensemble.learners.trees.tree import MASK_BITS
 SMALL = 255
 """Up to this many nodes, a sweep is quicker than following each row's path."""
 _MISSING = 0xFFFF
-_FEW = 15
-"""Up to this many thresholds, comparing with each is quicker than searching."""
+_FEW = 16
+"""Choosing among this many stretches of thresholds by comparing with each is quicker than searching."""
 
 
 class Codebook(NamedTuple):
@@ -54,24 +54,24 @@ def codebook_for(nodes: Array, labels: Ints, swept: Ints) -> Codebook:
 
 
 @step
-def encode(book: Codebook, cells: Cells, rows: Ints, values: Floats, codes: Ints) -> None:
-    """Fill `codes[position of the column, row]`, by binary searches that all rows make in step."""
+def encode(book: Codebook, cells: Cells, rows: Ints, values: Floats, below: Ints, codes: Ints) -> None:
+    """Fill `codes[position of the column, row]`, by searches that all rows make in step, without a branch."""
     for place in range(len(book.columns)):
         own, thresholds = codes[place], book.thresholds[book.starts[place] : book.starts[place + 1]]
         for at in range(len(rows)):
-            values[at], own[at] = cell_at(cells, rows[at], book.columns[place]), 0
-        half = (len(thresholds) + 1) // 2 if len(thresholds) > _FEW else 0
-        while half:  # Each pass finds one more bit of every code, without a branch.
+            values[at], below[at] = cell_at(cells, rows[at], book.columns[place]), 0
+        width = max(1, (len(thresholds) + 1) // _FEW)
+        for pivot in thresholds[width - 1 :: width]:
             for at in range(len(rows)):
-                own[at] = 2 * own[at] + (values[at] > thresholds[np.uint64((2 * own[at] + 1) * half - 1)])
-            half //= 2
-        for threshold in thresholds[: len(thresholds) * (len(thresholds) <= _FEW)]:
+                below[at] += width if values[at] > pivot else 0
+        while width > 1:
+            width //= 2
             for at in range(len(rows)):
-                own[at] += values[at] > threshold
+                below[at] += width if values[at] > thresholds[np.uint64(below[at] + width - 1)] else 0
         for at in range(len(rows)):
             value = values[at]
             own[at] = (
-                _MISSING if value != value else own[at] if len(thresholds) else np.uint16(min(value, _MISSING - 1.0))
+                _MISSING if value != value else below[at] if len(thresholds) else np.uint16(min(value, _MISSING - 1.0))
             )
 
 
@@ -91,7 +91,12 @@ def sweep(nodes: Array, labels: Ints, tests: Ints, codes: Ints, at: Ints) -> Non
         right = np.uint8(left + 1)
         if left == here:
             continue
-        if node.threshold == node.threshold:
+        if node.threshold == node.threshold and missing <= right:
+            shift = np.uint16(missing == left)  # Adding 1 takes a missing value's code from the top to the bottom.
+            for row in range(len(at)):
+                child = right if np.uint16(own[row] + shift) > np.uint16(highest_left + shift) else left
+                at[row] = child if at[row] == here else at[row]
+        elif node.threshold == node.threshold:
             for row in range(len(at)):
                 child = missing if own[row] == _MISSING else right if own[row] > highest_left else left
                 at[row] = child if at[row] == here else at[row]
