@@ -1,5 +1,7 @@
 """The `ensemble` command: arguments in, text out."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -39,6 +41,9 @@ for model_command in (models.evaluate, models.train, models.predict, models.show
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, with 2 for bad input, or with 1 for a failed run."""
     getattr(sys.stdout, "reconfigure", lambda errors: None)(errors="replace")
+    if arguments is None:  # The process is ours. Searching its modules for garbage takes a fifth of a short command.
+        gc.freeze()
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")

@@ -1,5 +1,6 @@
-"""Names for array types."""
+"""Names for array types, and arrays laid out for the cache."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,3 +12,12 @@ Ints = NDArray[Any]
 Int = Any
 """In a kernel: a Python integer or one of NumPy's."""
 Flags = NDArray[np.bool_]
+
+CACHE_LINE = 64
+
+
+def aligned_empty(shape: tuple[int, ...], kind: type = np.float64) -> Array:
+    """As `np.empty`, starting on a cache line. A vector that straddles two lines takes twice as long to move."""
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, kind, room, -room.ctypes.data % CACHE_LINE)

@@ -6,12 +6,11 @@ that stay awake for a moment claim them. The leader claims items too, and so nev
 
 import numpy as np
 
-from ensemble.core.arrays import Array, Ints
+from ensemble.core.arrays import CACHE_LINE, Array, Ints
 from ensemble.core.compiled import inlined, instruction, step
 
 PATIENCE = 2_000_000
 """How often a helper looks at an empty board before it leaves: for about a millisecond."""
-_LINE = 64
 _UNCLAIMED, _UNFINISHED, _POSTED = 0, 16, 32  # Each on a cache line of its own.
 
 
@@ -50,8 +49,10 @@ def reclaim(array: Array) -> None:
 
     A plain store must first ask the other core to give its cache line up, which can take ten times as long.
     """
-    per_line = _LINE // array.itemsize
-    for start in range(-np.int64(array.ctypes.data) % _LINE // array.itemsize, len(array) - per_line + 1, per_line):
+    per_line = CACHE_LINE // array.itemsize
+    for start in range(
+        -np.int64(array.ctypes.data) % CACHE_LINE // array.itemsize, len(array) - per_line + 1, per_line
+    ):
         stream_zeros(array[start : start + per_line])
 
 

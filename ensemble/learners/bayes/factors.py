@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, Ints
+from ensemble.core.arrays import Floats, Ints, aligned_empty
 from ensemble.core.compiled import fused_step, inlined, kernel, step
 
 LOG_FLOOR = math.log(1e-75)
@@ -54,9 +54,9 @@ class Room(NamedTuple):
         group = max(1, min(_GROUP, tile, n_columns))
         return cls(
             np.empty((n_classes, min(n_rows + 1, _RUN))),
-            np.empty((tile, padded)),
+            aligned_empty((tile, padded)),
             np.empty((group, slots)),
-            np.empty((group, slots, padded)),
+            aligned_empty((group, slots, padded)),
             np.empty(n_columns, np.int64),
         )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.arrays import Array, Floats, Ints, aligned_empty
 from ensemble.core.compiled import kernel, step
 from ensemble.core.threads import spread_rows
 from ensemble.data.table import Cells, Table
@@ -53,10 +53,10 @@ class Forest:
             size = _RUN if len(book.columns) else 0
             room = _Room(
                 room_to_descend(),
-                np.empty(size),
-                np.empty(size, np.int64),
-                np.empty((len(book.columns), size), np.uint16),
-                np.empty(size, np.uint8),
+                aligned_empty((size,)),
+                aligned_empty((size,), np.int64),
+                aligned_empty((len(book.columns), size), np.uint16),
+                aligned_empty((size,), np.uint8),
             )
             _add_scores(self._flat, start, end, book, X.cells, X.rows[run], room, scores[run].reshape(-1))
 

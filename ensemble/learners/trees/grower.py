@@ -34,12 +34,12 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
     """Grow a tree that tests only the given columns, or any."""
     index, spaces, (n_rows, n_columns) = X.shared(build_index), X.shared(Workspaces), X.values.shape
     threads = threads_for(2 * len(weight) * n_columns * min(rules.max_depth, 6))
-    space = spaces.fitting(index, len(y.classes), min(2 << min(rules.max_depth, 31), 2 * n_rows + 2), threads)
+    space = spaces.fitting(index, (len(y.classes), rules.max_depth, rules.min_leaf > 1, threads))
     job, n_allowed = space.job, n_columns if columns is None else len(columns)
     if columns is not None or not space.allows_all_columns:
         job.columns[:n_allowed] = np.arange(n_columns) if columns is None else columns
         space.allows_all_columns = columns is None
-    job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_allowed, space.mean_bins, threads)
+    job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_allowed, space.mean_bins, space.batch, threads)
     job.progress[0] = _AT_THE_START
     weight = np.ascontiguousarray(weight, np.float64)
     sample, space.tree = Sample(_ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight)), None

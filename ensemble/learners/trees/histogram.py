@@ -76,8 +76,8 @@ def _fetch(source: Ints, rows: Ints, sign: int, target: Ints) -> None:
 @step
 def _add(cells: Ints, class_step: int, lane_step: int, words: Ints, y: Ints, amounts: Ints) -> None:
     """Most of a fit is spent here. With constant steps it runs a third faster."""
-    if class_step == FULL_STRIDE and lane_step == 3 * FULL_STRIDE:
-        _add_to_lanes(cells, FULL_STRIDE, 3 * FULL_STRIDE, words, y, amounts)
+    if class_step == FULL_STRIDE and lane_step == 2 * FULL_STRIDE:
+        _add_to_lanes(cells, FULL_STRIDE, 2 * FULL_STRIDE, words, y, amounts)
     else:
         _add_to_lanes(cells, class_step, lane_step, words, y, amounts)
 
@@ -91,14 +91,16 @@ def _add_to_lanes(cells: Ints, class_step: int, lane_step: int, words: Ints, y: 
 
 
 @step
-def sum_column(histogram: Ints, n_bins: int, words: Ints, lane: int, rows: Ints, by_row: ByRow, channels: Ints) -> None:
+def sum_column(
+    histogram: Ints, n_bins: int, words: Ints, lane: int, rows: Ints, by_row: ByRow, channels: Ints, counting: bool
+) -> None:
     """Fill one column's `histogram[class, bin]`, for a node that has no slot."""
     for k in channels:
         for b in range(n_bins):
             histogram[k, b] = 0
     for row in rows:
         histogram[by_row.y[row], words[row] >> 8 * lane & 255] += by_row.mass[row]
-    for row in rows[: len(rows) * (channels[-1] == len(histogram) - 1)]:
+    for row in rows[: len(rows) * counting]:
         histogram[-1, words[row] >> 8 * lane & 255] += by_row.copies[row]
 
 

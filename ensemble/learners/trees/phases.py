@@ -91,7 +91,7 @@ def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
     """Post the items of the next phase, and return how many cells they cover."""
     progress, rules, n_columns = job.progress[0], job.rules[0], len(index.n_bins)
     if progress.phase == SUM:
-        progress.n_batch = min(BATCH, progress.n_waiting)
+        progress.n_batch = min(rules.batch, progress.n_waiting)
         progress.n_waiting -= progress.n_batch
         for position in range(progress.n_batch):
             job.waiting[position] = job.waiting[BATCH + progress.n_waiting + position]

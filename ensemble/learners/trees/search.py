@@ -37,7 +37,16 @@ def search_item(index: Index, job: Job, scratch: Scratch, item: Record, best: In
         for column in drawn:
             if growing.slot == NONE and _is_binned(index, job, growing, column, len(classes)):
                 histogram, words = job.histograms[slot, column], index.bins[column // LANES]
-                sum_column(histogram, index.n_bins[column], words, column % LANES, rows, job.by_row, channels)
+                sum_column(
+                    histogram,
+                    index.n_bins[column],
+                    words,
+                    column % LANES,
+                    rows,
+                    job.by_row,
+                    channels,
+                    rules.min_leaf > 1,
+                )
                 bound_column(index, job, scratch, item, slot, column, channels)
         for column in drawn:
             item.at_column = column
@@ -79,7 +88,7 @@ def _search_column(
     rank, rows, n_labels = index.ranking[column, RANK], job.rows[place_of(growing)], index.n_labels[column]
     histogram, binned, size = job.histograms[slot, column], _is_binned(index, job, growing, column, len(classes)), 0
     bounds = job.bounds[slot, column]
-    if binned and n_labels == NUMERIC and min(bounds[0, 0], bounds[1, 0]) > search.limit:
+    if binned and n_labels == NUMERIC and min(bounds[0, 0], bounds[-1, 0]) > search.limit:
         return
     for k in channels:
         sides[ABSENT, k] = histogram[k, 0] if binned else 0

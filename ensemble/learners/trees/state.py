@@ -17,7 +17,7 @@ Record = Any
 
 NONE = -1
 BATCH = 16
-"""Nodes that go through the phases together: enough to share out, and few enough to stay in the cache."""
+"""The most nodes that go through the phases together: enough to share out, and few enough to stay in the cache."""
 LEFT, RIGHT, ABSENT, WHOLE = range(4)
 """The rows of `Scratch.sides`: the two sides of a candidate, the rows with no value, and the node."""
 PLANT, SUM, SEARCH, SEND, PAUSED, GROWN, CONFLICT = range(7)
@@ -38,6 +38,7 @@ RULES = _record(
     seed=int,
     n_columns=int,  # How many of `Job.columns` count.
     mean_bins=int,
+    batch=int,  # The most nodes in one.
     threads=int,
 )
 

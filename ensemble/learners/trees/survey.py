@@ -58,7 +58,7 @@ def _bound(
     for k in channels:
         sides[ABSENT, k] = bins[k, 0]
     classes, way = channels[: len(channels) - (rules.min_leaf > 1)], 0
-    bounds[1, 0] = np.inf
+    bounds[-1, 0] = np.inf
     while start_scan(search, rules, sides, channels, way):
         bound_bins(search, bins, mixed, sides, classes, curves, bounds[way])
         lower_limit(search, curves[EDGE, 1 : len(mixed)])

@@ -8,7 +8,7 @@ import numpy as np
 from ensemble.core.arrays import Floats
 from ensemble.core.radix import DIGIT_BITS
 from ensemble.core.team import new_board
-from ensemble.data.index import LANES, MAX_BINS, Index
+from ensemble.data.index import LANES, MAX_BINS, NUMERIC, Index
 from ensemble.data.schema import Schema
 from ensemble.learners.trees.bounds import FIRST_CLASS
 from ensemble.learners.trees.histogram import FULL_STRIDE
@@ -29,7 +29,8 @@ from ensemble.learners.trees.state import (
 from ensemble.learners.trees.tree import NODE, Tree
 
 _ROWS_FOR_FULL_STRIDE = 2_000
-_FEW_SLOTS = 16
+_CELLS_TO_SPARE = 1 << 20
+_MOST_SLOTS = 128
 _FINE_SLOTS = 8
 _TILE = 4096
 _LARGEST_HISTOGRAM = 1 << 26
@@ -39,32 +40,36 @@ _LARGEST_HISTOGRAM = 1 << 26
 class Workspace:
     """Most of these arrays are sized for the worst case. Pages that are never touched take no memory."""
 
-    def __init__(self, index: Index, n_classes: int, max_nodes: int, threads: int) -> None:
-        self.shape = n_classes, max_nodes, threads
+    def __init__(self, index: Index, n_classes: int, max_depth: int, counting: bool, threads: int) -> None:
+        self.shape = n_classes, max_depth, counting, threads
         self.helpers: dict[int, Future[None]] = {}
         self.tree: Tree | None = None
         """The last one grown. `job.leaves` is its."""
         self.n_unplaced = 0
         """The rows that have no leaf there. They are the last of `job.rows[0]`."""
         n_columns, _, n_rows = index.ranking.shape
-        most_labels = int(index.n_labels.max(initial=0))
+        max_nodes, most_labels = min(2 << min(max_depth, 31), 2 * n_rows + 2), int(index.n_labels.max(initial=0))
         self.mean_bins = int(index.n_bins.sum()) // max(n_columns, 1)
         # An odd number of cache lines, so that the columns do not compete for the same cache sets.
         stride = (int(index.n_bins.max(initial=0)) + 8) // 8 * 8 | 8
         if n_classes == 2 and n_rows >= _ROWS_FOR_FULL_STRIDE:
             stride = FULL_STRIDE
-        padded = len(index.bins) * LANES
-        cells = max(1, padded * (n_classes + 1) * stride)
-        budget = n_columns * n_rows // (16 * cells)
-        slots = min(max_nodes // 2, max(2, (1 << 20) // cells, min(_FEW_SLOTS, budget * 4), budget))
+        padded, n_channels = len(index.bins) * LANES, n_classes + counting
+        cells = max(1, padded * n_channels * stride)
+        affordable = max(_CELLS_TO_SPARE, n_columns * n_rows // 6) // cells
+        slots = min(max(1, max_nodes // 4), max(2, affordable), _MOST_SLOTS)
         if cells > _LARGEST_HISTOGRAM:
             stride = slots = 0
+        # A node that waits holds a slot. Small batches go down the tree first, which leaves few waiting.
+        self.batch = BATCH if slots == max_nodes // 4 else min(BATCH, 1 + slots // 7)
         n_fine = index.fine_mixed.shape[1]
         fine_slots = threads + min(slots, _FINE_SLOTS) if n_fine and stride else 0
+        present = index.bin_start[np.arange(n_columns), index.n_bins]
+        n_ways = 1 + bool((present < n_rows)[index.n_labels == NUMERIC].any())
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
         n_items, n_subset_labels = BATCH * parts, parts * min(n_rows, BATCH * (most_labels + 1))
         self.labels = np.empty(2 * n_subset_labels, np.int32)
-        histograms = np.empty((slots + threads, padded, n_classes + 1, stride), np.int64)
+        histograms = np.empty((slots + threads, padded, n_channels, stride), np.int64)
         self.job = Job(
             rules=np.zeros(1, RULES),
             progress=np.zeros(1, PROGRESS),
@@ -82,8 +87,8 @@ class Workspace:
             waiting=np.empty(max_nodes + BATCH, np.int64),
             histograms=histograms,
             flat_histograms=histograms.reshape(len(histograms), -1),
-            bounds=np.empty((slots + threads, n_columns, 2, stride)),
-            fine_histograms=np.empty((fine_slots, n_columns, n_classes + 1, n_fine), np.int64),
+            bounds=np.empty((slots + threads, n_columns, n_ways, stride)),
+            fine_histograms=np.empty((fine_slots, n_columns, n_channels, n_fine), np.int64),
             refined=np.empty((fine_slots, n_columns), np.int64),
             free_slots=np.empty(slots, np.int64),
             items=np.empty(n_items, ITEM),
@@ -124,7 +129,7 @@ class Workspaces(threading.local):
     def __init__(self, values: Floats, schema: Schema) -> None:
         self.current: Workspace | None = None
 
-    def fitting(self, index: Index, n_classes: int, max_nodes: int, threads: int) -> Workspace:
-        if self.current is None or self.current.shape != (n_classes, max_nodes, threads):
-            self.current = Workspace(index, n_classes, max_nodes, threads)
+    def fitting(self, index: Index, shape: tuple[int, int, bool, int]) -> Workspace:
+        if self.current is None or self.current.shape != shape:
+            self.current = Workspace(index, *shape)
         return self.current
