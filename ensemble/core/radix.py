@@ -34,7 +34,7 @@ def sort_keys(keys: Ints, size: int, bits: int, counts: Ints, rows: Ints) -> Non
                 smaller += source[position] < key
             rows[np.uint32(smaller)] = key & ((1 << _ROW_BITS) - 1)
         return
-    passes = 1 + (bits - 1) // min(DIGIT_BITS, bit_length(size) + 1)
+    passes = 1 + max(0, bits - 1) // min(DIGIT_BITS, bit_length(size) + 1)
     for digit in range(passes):
         width = (bits + passes - 1) // passes
         shift, mask = _ROW_BITS + digit * width, (1 << width) - 1
@@ -45,10 +45,16 @@ def sort_keys(keys: Ints, size: int, bits: int, counts: Ints, rows: Ints) -> Non
         start = 0
         for value in range(mask + 1):
             counts[value], start = start, start + counts[value]
-        for key in source:
-            slot = np.uint32(key >> shift & mask)
-            place = counts[slot]
-            target[place], counts[slot] = key, place + 1
+        if digit < passes - 1:
+            _scatter(source, shift, mask, counts, -1, target)
+        else:
+            _scatter(source, shift, mask, counts, (1 << _ROW_BITS) - 1, rows)
         source, target = target, source
-    for position in range(size):
-        rows[position] = source[position] & ((1 << _ROW_BITS) - 1)
+
+
+@inlined
+def _scatter(keys: Ints, shift: int, mask: int, starts: Ints, bits_kept: int, target: Ints) -> None:
+    for key in keys:
+        slot = np.uint32(key >> shift & mask)
+        place = starts[slot]
+        target[place], starts[slot] = key & bits_kept, place + 1

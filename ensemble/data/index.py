@@ -48,7 +48,7 @@ class Index(NamedTuple):
 def build_index(values: Floats, schema: Schema) -> Index:
     n_rows, n_columns = values.shape
     by_column = np.empty((n_columns, n_rows))  # Each column's ranking then takes the place of its values.
-    fine_shift = max(4, (n_rows.bit_length() - 4) // 2)  # About 4√n bins.
+    fine_shift = max(4, (n_rows.bit_length() - 3) // 2)  # About 3√n bins.
     n_fine = 2 + (n_rows >> fine_shift) if n_rows > _ROWS_FOR_FINE_BINS else 0
     index = Index(
         ranking=by_column.view(np.uint32).reshape(n_columns, 2, n_rows),

@@ -31,7 +31,6 @@ from ensemble.learners.trees.tree import NODE, Tree
 _ROWS_FOR_FULL_STRIDE = 2_000
 _CELLS_TO_SPARE = 1 << 20
 _MOST_SLOTS = 128
-_FINE_SLOTS = 8
 _TILE = 4096
 _LARGEST_HISTOGRAM = 1 << 26
 """Cells. Where classes times columns would need more, every node is searched by sorting."""
@@ -63,7 +62,8 @@ class Workspace:
         # A node that waits holds a slot. Small batches go down the tree first, which leaves few waiting.
         self.batch = BATCH if slots == max_nodes // 4 else min(BATCH, 1 + slots // 7)
         n_fine = index.fine_mixed.shape[1]
-        fine_slots = threads + min(slots, _FINE_SLOTS) if n_fine and stride else 0
+        affordable = max(_CELLS_TO_SPARE // 2, n_columns * n_rows // 48) // max(1, n_columns * n_channels * n_fine)
+        fine_slots = threads + min(slots, affordable) if n_fine and stride else 0
         present = index.bin_start[np.arange(n_columns), index.n_bins]
         n_ways = 1 + bool((present < n_rows)[index.n_labels == NUMERIC].any())
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
