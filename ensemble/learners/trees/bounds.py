@@ -47,9 +47,9 @@ def bound_bins(
     elif search.criterion == GINI:
         _bound_two_classes_by_gini(curves, mixed, bounds)
     elif search.criterion == ENTROPY:
-        _bound_two_classes(ENTROPY, curves, mixed, bounds)
+        _bound_two_classes_by_entropy(curves, mixed, bounds)
     else:
-        _bound_two_classes(ERROR, curves, mixed, bounds)
+        _bound_two_classes_by_error(curves, mixed, bounds)
     if search.min_leaf > 1:
         left, total = sides[LEFT, -1], sides[LEFT, -1] + sides[RIGHT, -1]
         for b in range(1, n_bins):
@@ -74,15 +74,40 @@ def _lowest(costs: Floats) -> float:
 
 
 @inlined
-def _bound_two_classes(criterion: int, curves: Floats, mixed: Flags, bounds: Floats) -> None:
-    """The cheapest corner sends all of one class left, and none of the other."""
+def _bound_two_classes_by_entropy(curves: Floats, mixed: Flags, bounds: Floats) -> None:
+    """The cheapest corner sends all of one class left, and none of the other. Corners share their edges' terms."""
+    first, second, edge, n_bins = curves[FIRST_CLASS], curves[FIRST_CLASS + 1], curves[EDGE], len(mixed)
+    all_first, all_second = first[n_bins], second[n_bins]
+    first_terms, second_terms = curves[LEFT_FOLDED], curves[RIGHT_FOLDED]
+    for b in range(n_bins):
+        first_terms[b] = x_log2_x(first[b]) + x_log2_x(all_first - first[b])
+        second_terms[b] = x_log2_x(second[b]) + x_log2_x(all_second - second[b])
+    for b in range(1, n_bins):
+        edge[b] = _side_terms(first[b], second[b], all_first, all_second) - first_terms[b] - second_terms[b]
+        one = _side_terms(first[b], second[b - 1], all_first, all_second) - first_terms[b] - second_terms[b - 1]
+        other = _side_terms(first[b - 1], second[b], all_first, all_second) - first_terms[b - 1] - second_terms[b]
+        bounds[b] = min(one, other) if mixed[b] else edge[b]
+
+
+@inlined
+def _side_terms(first: float, second: float, all_first: float, all_second: float) -> float:
+    return x_log2_x(first + second) + x_log2_x((all_first - first) + (all_second - second))
+
+
+@inlined
+def _bound_two_classes_by_error(curves: Floats, mixed: Flags, bounds: Floats) -> None:
     first, second, edge, n_bins = curves[FIRST_CLASS], curves[FIRST_CLASS + 1], curves[EDGE], len(mixed)
     all_first, all_second = first[n_bins], second[n_bins]
     for b in range(1, n_bins):
-        edge[b] = _split_cost(criterion, first[b], second[b], all_first, all_second)
-        one = _split_cost(criterion, first[b], second[b - 1], all_first, all_second)
-        other = _split_cost(criterion, first[b - 1], second[b], all_first, all_second)
+        edge[b] = _error(first[b], second[b], all_first, all_second)
+        one = _error(first[b], second[b - 1], all_first, all_second)
+        other = _error(first[b - 1], second[b], all_first, all_second)
         bounds[b] = min(one, other) if mixed[b] else edge[b]
+
+
+@inlined
+def _error(first: float, second: float, all_first: float, all_second: float) -> float:
+    return min(first, second) + min(all_first - first, all_second - second)
 
 
 @inlined
@@ -105,11 +130,6 @@ def _bound_two_classes_by_gini(curves: Floats, mixed: Flags, bounds: Floats) -> 
 def _gini_gain(first: float, second: float, all_first: float, all_second: float) -> tuple[float, float]:
     imbalance = first * all_second - second * all_first
     return imbalance * imbalance, (first + second) * ((all_first - first) + (all_second - second)) + 1e-17
-
-
-@inlined
-def _split_cost(criterion: int, first: float, second: float, all_first: float, all_second: float) -> float:
-    return two_class_cost(criterion, first, second) + two_class_cost(criterion, all_first - first, all_second - second)
 
 
 @step
