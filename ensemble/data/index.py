@@ -20,7 +20,7 @@ NUMERIC = -1
 MAX_BINS = 256
 LANES = 4
 """The columns in a block of bins. Their histograms fit in the processor's first cache together."""
-_ROWS_FOR_FINE_BINS = 30_000
+_ROWS_FOR_FINE_BINS = 25_000
 _LARGEST = 0x7FFFFFFFFFFFFFFF
 
 
@@ -48,7 +48,7 @@ class Index(NamedTuple):
 def build_index(values: Floats, schema: Schema) -> Index:
     n_rows, n_columns = values.shape
     by_column = np.empty((n_columns, n_rows))  # Each column's ranking then takes the place of its values.
-    fine_shift = max(4, (n_rows.bit_length() - 3) // 2)  # About 3√n bins.
+    fine_shift = (math.isqrt(n_rows) // 5).bit_length()  # From 2.5√n to 5√n bins.
     n_fine = 2 + (n_rows >> fine_shift) if n_rows > _ROWS_FOR_FINE_BINS else 0
     index = Index(
         ranking=by_column.view(np.uint32).reshape(n_columns, 2, n_rows),
@@ -88,10 +88,10 @@ def build_index(values: Floats, schema: Schema) -> Index:
 def _ideal_bin_ends(n_rows: int) -> Floats:
     """Where each bin should end, as a share of the rows.
 
-    About √n bins balance the cost of bounding them against that of opening them. They narrow towards both ends
+    About 1.5√n bins balance the cost of bounding them against that of opening them. They narrow towards both ends
     of the column, where a few rows sway a split's cost the most.
     """
-    count = min(MAX_BINS - 1, 16 * (1 + math.isqrt(n_rows) // 16))
+    count = min(MAX_BINS - 1, 16 * (1 + math.isqrt(n_rows) // 11))
     return (1 - np.cos(np.arange(1, count + 1) * np.pi / count)) / 2
 
 
