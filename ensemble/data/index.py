@@ -181,7 +181,7 @@ def _rank_numbers(
 
 @inlined
 def _cut_finely(ascending: Floats, shift: int, starts: Ints, mixed: Flags) -> None:
-    """A frequent value leaves the bins after its own empty. They count as mixed, so no threshold is named after them."""
+    """A frequent value leaves the next bins empty. They count as mixed, so that no threshold is named after them."""
     end = 0
     for b in range(1, len(mixed)):
         start, end = end, min(max(end, b << shift), len(ascending))

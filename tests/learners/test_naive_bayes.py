@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from ensemble import Column, InputError, Labels, NaiveBayes, Schema, Table, load
+from ensemble import Column, Dataset, InputError, Labels, NaiveBayes, Schema, Table, load
 from ensemble.testing import datasets
 from tests.support import twins
 from tests.support.examples import column, fit, mixed
@@ -19,6 +19,22 @@ def test_it_matches_its_twin(data):
 def test_the_series_for_narrow_steps_matches_the_twin_far_into_the_tails(n_rows):
     data, cells = mixed(n_rows, 3), np.asarray(mixed(2000, 3, seed=1).X) * [4, 1, 1, 2, 9, 1]
     np.testing.assert_allclose(fit(NaiveBayes(), data).predict_proba(cells), twins.naive_bayes(data, cells), atol=1e-9)
+
+
+@pytest.mark.parametrize("n_classes", [2, 11])
+def test_many_rows_and_columns_match_the_twin(n_classes):
+    """They span several runs, tiles and groups, and more values than are remembered."""
+    data = mixed(9000, n_classes, n_labels=700)
+    rounded = np.random.default_rng(0).normal(data.y.codes[:, None] / 9, 3, (len(data), 35)).round()
+    schema = Schema([*data.X.schema.columns, *(Column(f"rounded {at}") for at in range(35))])
+    data = Dataset(Table(np.hstack([data.X, rounded]), schema), data.y, data.weights)
+    expected = twins.naive_bayes(data, np.asarray(data.X))
+    np.testing.assert_allclose(fit(NaiveBayes(), data).predict_proba(data.X), expected, atol=1e-8)
+
+
+def test_steps_too_far_out_for_single_precision_stay_exact():
+    model = NaiveBayes().fit(column(0, 1, 2), list("aab"))
+    assert model.rounding_.steps(Table(column(2**24 + 2, np.nan)))[0, 0].item() == 2**24 + 1
 
 
 def test_a_test_fold_does_not_leak_into_the_precision():

@@ -45,6 +45,20 @@ def tree_candidates(values, labels):
     return [(~side).astype(int) for left in lefts for side in (left, left | missing) if side.any() and not side.all()]
 
 
+def least_threshold_cost(criterion, values, y, weight, least_rows):
+    """The cost of a tree's best test on a numeric column, by running sums over all of its sorted rows."""
+    known = np.flatnonzero(~np.isnan(values))
+    order = known[np.argsort(values[known])]
+    tallies = np.column_stack([np.eye(y.max() + 1)[y] * (weight / weight.sum())[:, None], np.ones(len(y))])
+    below = np.cumsum(tallies[order], axis=0, dtype=np.longdouble)[np.diff(values[order], append=np.inf) > 0]
+    left = np.vstack([below, below + np.delete(tallies, known, axis=0).sum(axis=0)])
+    sides = np.stack([left, tallies.sum(axis=0, dtype=np.longdouble) - left])
+    sides = sides[:, (sides[..., -1] >= least_rows).all(axis=0), :-1].astype(float).clip(1e-300)
+    shares = sides / sides.sum(axis=2, keepdims=True)
+    costs = -sides * np.log2(shares) if criterion == "entropy" else sides * (1 - shares)
+    return costs.sum(axis=(0, 2)).min(initial=np.inf)
+
+
 def branches(tree, node, cells):
     """Each row's branch at one node of a fitted tree."""
     record = tree.nodes[node]

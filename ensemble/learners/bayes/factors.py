@@ -65,7 +65,7 @@ class Room(NamedTuple):
 def sum_log_factors(
     factors: Factors, steps: Floats, first: int, end: int, start: int, base: Floats, room: Room, scores: Floats
 ) -> None:
-    """Set `scores[row - start, class]` to `base` plus the logarithms of the factors of the columns from `first` to `end`."""
+    """Set `scores[row - start, class]` to `base` plus the log factors of the columns from `first` to `end`."""
     for row in range(len(scores)):
         for k in range(len(base)):
             scores[row, k] = base[k]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ensemble.core.arrays import Ints
+from ensemble.core.arrays import Int, Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.core.team import reclaim
 from ensemble.data.index import MISSING, RANK, Index
@@ -68,12 +68,13 @@ def _gap(rank: int, cut: int) -> np.uint32:
 @step
 def _deal_by_rank(cut: int, missing_go_left: bool, rank: Ints, rows: Ints, target: Ints) -> tuple[int, int]:
     """Return how many rows went left, and the least gap."""
-    n_left, least, last_on_right = 0, np.uint32(MISSING), _gap(MISSING - missing_go_left, cut)
+    n_left: Int = 0
+    least, last_on_right = np.uint32(MISSING), _gap(MISSING - missing_go_left, cut)
     for at in range(len(rows)):
         row = rows[at]
         gap = _gap(rank[row], cut)
         place(target, row, at, n_left)
-        n_left, least = n_left + (gap > last_on_right), min(least, gap)
+        n_left, least = n_left + np.int64(gap > last_on_right), min(least, gap)
     return n_left, int(least)
 
 
