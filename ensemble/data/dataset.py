@@ -34,6 +34,10 @@ class Dataset:
         """Return a view of the given rows."""
         return evolve(self, X=self.X.take(rows), y=self.y.take(rows), weights=self.weights[rows])
 
+    def weighted(self) -> "Dataset":
+        """The rows whose weight is above 0."""
+        return self if self.weights.min(initial=1) > 0 else self.take(self.weights > 0)
+
     def matched_to(self, train: "Dataset") -> "Dataset":
         """These rows under the columns and classes of `train`. Classes that it lacks come after its own."""
         classes = np.array(list(dict.fromkeys(train.y.classes.tolist() + self.y.classes.tolist())))
@@ -58,6 +62,6 @@ class Dataset:
         if not known.any():
             problem = "No row has a class: all of y is missing or NaN" if len(self) else "The data has no rows"
             raise InputError(f"{problem}, so there is nothing to learn from.")
-        if not (usable := known & (self.weights > 0)).any():
+        if not len(usable := (self if known.all() else self.take(known)).weighted()):
             raise InputError("Every sample weight is zero, so there is nothing to learn from.")
-        return self if usable.all() else self.take(usable)
+        return usable

@@ -129,6 +129,13 @@ def _find_most_probable(scores: Floats, codes: Ints) -> None:
         codes[row] = first_best(scores[row])
 
 
+def best_rivals(scores: Floats, codes: Ints) -> Ints:
+    """In each row, the class that scores highest after the given one is set aside."""
+    others = scores.copy()
+    others[np.arange(len(scores)), codes] = -np.inf
+    return others.argmax(axis=1)
+
+
 def softmax(scores: Floats) -> Floats:
     probabilities = np.empty(scores.shape)
     for start in range(0, len(scores), _ROWS_IN_CACHE):

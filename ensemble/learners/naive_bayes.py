@@ -8,6 +8,7 @@ from ensemble.core.arrays import Floats, Ints
 from ensemble.core.estimator import configurable, learned
 from ensemble.core.text import aligned
 from ensemble.core.threads import spread, spread_rows, threads_for
+from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
@@ -30,9 +31,8 @@ class NaiveBayes(Classifier):
     factors_: Factors = learned()
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
-        if weight.min() == 0:
-            present = weight > 0
-            X, y, weight = X.take(present), y.take(present), weight[present]
+        data = Dataset(X, y, weight).weighted()
+        X, y, weight = data.X, data.y, data.weights
         counted = y.class_weights(weight) + 1
         self.class_prior_ = counted / counted.sum()
         self.rounding_ = X.cached(rounding_of)

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.estimator import configurable, learned
 from ensemble.data.table import Table
 from ensemble.learners.classifier import Classifier, Contributions, as_shares
-from ensemble.learners.trees.explain import add_contributions, importances_of, rules_of
+from ensemble.learners.trees.contributions import contributions_of
+from ensemble.learners.trees.explain import importances_of, rules_of
 from ensemble.learners.trees.leaves import leaves_of
 from ensemble.learners.trees.tree import Tree
 
@@ -31,8 +30,7 @@ class TreeClassifier(Classifier):
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's probabilities."""
         table = self.conform(X)
-        by_column = np.zeros((*table.shape, len(self.classes_)))
-        return Contributions(add_contributions(self.tree_, self.tree_.distribution, table, by_column), by_column)
+        return contributions_of([self.tree_], [self.tree_.distribution], table)
 
     @property
     def feature_importances_(self) -> Floats:

@@ -11,7 +11,7 @@ from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.data.table import Table
 from ensemble.learners.classifier import Contributions, most_probable, softmax
-from ensemble.learners.trees.explain import add_contributions
+from ensemble.learners.trees.contributions import contributions_of
 from ensemble.learners.trees.forest import Forest
 from ensemble.learners.trees.leaves import leaves_of
 from ensemble.learners.trees.tree import Tree
@@ -111,10 +111,8 @@ class Committee:
     def contributions(self, X: Table) -> Contributions:
         if self.trees is None:
             raise InputError("Contributions need an ensemble whose members are all stumps or trees.")
-        base, by_column = np.zeros(len(self.classes)), np.zeros((*X.shape, len(self.classes)))
-        for tree, weight in zip(self.trees, self.weights, strict=True):
-            base += add_contributions(tree, weight * self.voting.leaf_votes(tree), X, by_column)
-        return Contributions(base, by_column)
+        pairs = zip(self.trees, self.weights, strict=True)
+        return contributions_of(self.trees, (weight * self.voting.leaf_votes(tree) for tree, weight in pairs), X)
 
     def _add_votes(self, X: Table, scores: Floats, start: int, end: int) -> None:
         if self.trees is not None:

@@ -13,7 +13,7 @@ from ensemble.core.estimator import Estimator, configurable, learned
 from ensemble.core.parameters import parameter
 from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
 from ensemble.data.table import Table
-from ensemble.learners.classifier import Classifier, Contributions, as_shares, most_probable
+from ensemble.learners.classifier import Classifier, Contributions, as_shares, best_rivals, most_probable
 from ensemble.meta.committee import Committee
 
 MAX_MEMBERS = 1_000_000
@@ -95,10 +95,9 @@ class Ensemble(Classifier):
         scores, labels = self.scores(X), as_labels(y)
         check_length(labels, len(scores))
         rows, actual = np.arange(len(scores)), labels.codes_in(self.classes_)
-        own = scores[rows, actual]
-        scores[rows, actual] = -np.inf if scores.shape[1] > 1 else 0
+        lead = scores[rows, actual] - (scores[rows, best_rivals(scores, actual)] if scores.shape[1] > 1 else 0)
         widest = self.committee_.weights.sum() * self.committee_.voting.widest_lead
-        return np.where(actual == UNKNOWN, np.nan, np.clip((own - scores.max(axis=1)) / widest, -1, 1))
+        return np.where(actual == UNKNOWN, np.nan, np.clip(lead / widest, -1, 1))
 
     def hardest_rows(self, X: Any, y: Any, count: int = 10) -> list[HardRow]:
         """The rows of lowest margin, which boosting weighs most: likely outliers or wrong labels."""

@@ -52,9 +52,9 @@ def train(template: BaseClassifier, X: Table, y: Labels, weight: Floats | None, 
         y, weight = Labels(y.codes.copy(), y.classes, y.name), None if weight is None else weight.copy()
     if speaks_codes(member):
         return member.fit_checked(X, y, np.ones(len(X)) if weight is None else weight)
-    if weight is not None and not weight.all():
-        present = weight > 0
-        X, y, weight = X.take(present), y.take(present), weight[present]
+    if weight is not None:
+        data = Dataset(X, y, weight).weighted()
+        X, y, weight = data.X, data.y, data.weights
     labels = y if isinstance(member, Classifier) else np.asarray(y)
     try:
         member.fit(X, labels) if weight is None else member.fit(X, labels, sample_weight=weight)

@@ -13,6 +13,7 @@ from ensemble.evaluation.metrics import Evaluation
 from ensemble.evaluation.validation import predictions_for, score_predictions
 from ensemble.experiment.details import Details, details_of
 from ensemble.experiment.results import Results
+from ensemble.learners.classifier import best_rivals
 from ensemble.meta.ensemble import HardRow
 
 
@@ -27,9 +28,8 @@ class Inspection(NamedTuple):
     def hardest_rows(self, count: int) -> list[HardRow]:
         """The tested rows on which the true class's probability fell furthest behind another's."""
         result, positions = self.evaluation, np.arange(len(self.rows))
-        rivals = result.probabilities.copy()
-        rivals[positions, result.actual.codes] = 0
-        margins = result.probabilities[positions, result.actual.codes] - rivals.max(axis=1)
+        rivals = best_rivals(result.probabilities, result.actual.codes)
+        margins = result.probabilities[positions, result.actual.codes] - result.probabilities[positions, rivals]
         wrong = np.flatnonzero((result.actual.codes >= 0) & (result.actual.codes != result.predicted_codes))
         hardest = wrong[np.argsort(margins[wrong], kind="stable")[:count]]
         return [

@@ -13,6 +13,7 @@ from ensemble.data.readers import read_batches
 from ensemble.data.schema import Column
 from ensemble.data.table import Table
 from ensemble.evaluation.validation import predictions_for
+from ensemble.learners.classifier import best_rivals
 from ensemble.storage.model_file import FilePath, Reading
 
 REASONS = 3
@@ -72,9 +73,7 @@ def _contributions(model: Any, X: Table) -> Any:
 def _reasons(model: Any, X: Table, codes: Ints, probabilities: Floats) -> list[list[str]]:
     """The columns that do most to put the predicted class ahead of the runner-up, each with how much it does."""
     by_column, rows = _contributions(model, X), np.arange(len(X))
-    rivals = probabilities.copy()
-    rivals[rows, codes] = -1
-    lead = by_column[rows, :, codes] - by_column[rows, :, rivals.argmax(axis=1)]
+    lead = by_column[rows, :, codes] - by_column[rows, :, best_rivals(probabilities, codes)]
     strongest, cells, columns = np.argsort(-lead, axis=1, kind="stable")[:, :REASONS].T, np.asarray(X), X.schema.columns
     reasons = [
         [

@@ -50,6 +50,7 @@ def start_up():
         with tempfile.TemporaryDirectory() as cache:
             run_afresh(quickstart, NUMBA_CACHE_DIR=cache)
 
+    run_afresh(quickstart, "--no-report")  # Any compiling happens here.
     commands = {
         ("`--help`", 0.4): partial(ensemble, "--help"),
         ("`check` of the quickstart", 0.4): partial(ensemble, "check", quickstart),

@@ -4,12 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ensemble.core.arrays import Array, Floats, Ints
-from ensemble.core.compiled import kernel
+from ensemble.core.arrays import Array, Floats
 from ensemble.core.text import printable
 from ensemble.data.schema import Column, Schema
-from ensemble.data.table import Table
-from ensemble.learners.trees.leaves import leaves_of
 from ensemble.learners.trees.tree import Tree
 
 _LABELS_SHOWN = 12
@@ -61,28 +58,3 @@ def importances_of(tree: Tree, criterion: str, n_columns: int) -> Floats:
     gain = np.maximum(cost - np.bincount(tree.parents()[1:], cost[1:], len(cost)), 0)
     splits = ~tree.is_leaf
     return np.bincount(tree.nodes["column"][splits], gain[splits], n_columns).astype(np.float64)
-
-
-def add_contributions(tree: Tree, votes: Floats, X: Table, by_column: Floats) -> Floats:
-    """Credit each step of a row's path with the change that it makes in the expected vote (Saabas, 2014).
-
-    Adds to `by_column[row, column, class]`, and returns the expected vote at the root.
-    """
-    parents, expected = tree.parents(), np.where(tree.is_leaf[:, None], votes, 0.0)
-    _credit_paths(tree.nodes, parents, leaves_of(tree, X), expected, by_column)
-    return expected[0]
-
-
-@kernel
-def _credit_paths(nodes: Array, parents: Ints, leaves: Ints, expected: Floats, by_column: Floats) -> None:
-    for node in range(len(nodes) - 1, 0, -1):
-        share = nodes[node].weight / max(nodes[parents[node]].weight, 5e-324)
-        for k in range(expected.shape[1]):
-            expected[parents[node], k] += share * expected[node, k]
-    for row in range(len(leaves)):
-        node = int(leaves[row])
-        while node:
-            parent = parents[node]
-            for k in range(expected.shape[1]):
-                by_column[row, nodes[parent].column, k] += expected[node, k] - expected[parent, k]
-            node = parent

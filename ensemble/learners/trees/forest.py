@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints, aligned_empty
-from ensemble.core.compiled import kernel, step
+from ensemble.core.compiled import inlined, kernel, step
 from ensemble.core.threads import spread_rows
 from ensemble.data.table import Cells, Table
 from ensemble.learners.trees.predictor import BLOCK, descend, room_to_descend
@@ -18,7 +18,7 @@ _RUN = 1024
 """Rows that go through all the trees together. Fewer than this do not repay encoding."""
 
 
-class _Flat(NamedTuple):
+class Flat(NamedTuple):
     nodes: Array
     labels: Ints
     extents: Ints
@@ -26,6 +26,23 @@ class _Flat(NamedTuple):
     votes: Floats
     """[node, class] laid flat, or [node] if each leaf votes for its prediction alone."""
     width: int
+
+
+def flatten(trees: Sequence[Tree], votes: Sequence[Floats]) -> Flat:
+    extents = np.zeros((len(trees) + 1, 3), dtype=np.int64)
+    extents[1:, :2] = np.cumsum([(len(tree.nodes), len(tree.labels)) for tree in trees], axis=0)
+    extents[:-1, 2] = [tree.depth for tree in trees]
+    nodes = np.frombuffer(bytearray().join(np.frombuffer(tree.nodes, np.uint8).data for tree in trees), NODE)
+    labels = np.concatenate([tree.labels for tree in trees])
+    return Flat(nodes, labels, extents, np.concatenate(votes).ravel(), votes[0].shape[1])
+
+
+@inlined
+def tree_at(flat: Flat, tree: int) -> tuple[Array, Ints, Floats, int]:
+    """Its nodes, labels, votes and depth."""
+    (node_start, label_start, depth), (node_end, label_end, _) = flat.extents[tree], flat.extents[tree + 1]
+    votes = flat.votes[node_start * flat.width : node_end * flat.width]
+    return flat.nodes[node_start:node_end], flat.labels[label_start:label_end], votes, depth
 
 
 class _Room(NamedTuple):
@@ -38,12 +55,7 @@ class _Room(NamedTuple):
 
 class Forest:
     def __init__(self, trees: Sequence[Tree], votes: Sequence[Floats]) -> None:
-        extents = np.zeros((len(trees) + 1, 3), dtype=np.int64)
-        extents[1:, :2] = np.cumsum([(len(tree.nodes), len(tree.labels)) for tree in trees], axis=0)
-        extents[:-1, 2] = [tree.depth for tree in trees]
-        nodes = np.frombuffer(bytearray().join(np.frombuffer(tree.nodes, np.uint8).data for tree in trees), NODE)
-        labels = np.concatenate([tree.labels for tree in trees])
-        self._flat = _Flat(nodes, labels, extents, np.concatenate(votes).ravel(), votes[0].shape[1])
+        self._flat = flatten(trees, votes)
 
     def add_scores(self, X: Table, scores: Floats, start: int, end: int) -> None:
         """Add the votes of trees `start` to `end` to `scores[row, class]`."""
@@ -72,18 +84,16 @@ class Forest:
 
 @kernel
 def _add_scores(
-    flat: _Flat, first: int, end: int, book: Codebook, cells: Cells, rows: Ints, room: _Room, scores: Floats
+    flat: Flat, first: int, end: int, book: Codebook, cells: Cells, rows: Ints, room: _Room, scores: Floats
 ) -> None:
     n_classes = len(scores) // max(1, len(rows))
     for start in range(0, len(rows), _RUN):
         run, totals = rows[start : start + _RUN], scores[start * n_classes :]
         encode(book, cells, run, room.values, room.below, room.codes)
         for tree in range(first, end):
-            (node_start, label_start, depth), (node_end, label_end, _) = flat.extents[tree], flat.extents[tree + 1]
-            nodes, labels = flat.nodes[node_start:node_end], flat.labels[label_start:label_end]
-            votes = flat.votes[node_start * flat.width : node_end * flat.width]
+            nodes, labels, votes, depth = tree_at(flat, tree)
             if len(book.columns) and len(nodes) <= SMALL:
-                sweep(nodes, labels, book.tests[node_start:], room.codes, room.leaves[: len(run)])
+                sweep(nodes, labels, book.tests[flat.extents[tree, 0] :], room.codes, room.leaves[: len(run)])
                 _add_votes(nodes, votes, room.leaves[: len(run)], n_classes, totals)
                 continue
             for block in range(0, len(run), BLOCK):
