@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -16,7 +16,7 @@ Flags = NDArray[np.bool_]
 CACHE_LINE = 64
 
 
-def aligned_empty(shape: tuple[int, ...], kind: type = np.float64) -> Array:
+def aligned_empty(shape: tuple[int, ...], kind: DTypeLike = np.float64) -> Array:
     """As `np.empty`, starting on a cache line. A vector that straddles two lines takes twice as long to move."""
     size = math.prod(shape) * np.dtype(kind).itemsize
     room = np.empty(size + CACHE_LINE, np.uint8)

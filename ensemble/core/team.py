@@ -11,36 +11,51 @@ from ensemble.core.compiled import inlined, instruction, step
 
 PATIENCE = 2_000_000
 """How often a helper looks at an empty board before it leaves: for about a millisecond."""
-_UNCLAIMED, _UNFINISHED, _POSTED = 0, 16, 32  # Each on a cache line of its own.
+_UNCLAIMED, _UNFINISHED, _ASSIGNED, _POSTED, _ITEMS = 0, 16, 32, 33, 34
+"""The places in a thread's row of the board. Those that threads compete for have a cache line each."""
 
 
-def new_board() -> Ints:
-    return np.zeros(48, dtype=np.int64)
+def new_board(threads: int, most_items: int) -> Ints:
+    return np.zeros((threads, _ITEMS + most_items + 16), dtype=np.int64)
+
+
+@inlined
+def assign(board: Ints, item: int, thread: int) -> None:
+    """Giving a thread the same part of the data each time keeps that in its cache."""
+    board[thread, _ITEMS + board[thread, _ASSIGNED]] = item
+    board[thread, _ASSIGNED] += 1
 
 
 @inlined
 def post(board: Ints, count: int) -> None:
-    board[_POSTED] = board[_UNFINISHED] = count
-    xchg(board[_UNCLAIMED:], count)
+    """Let work start on the `count` items that have been assigned."""
+    board[0, _UNFINISHED] = count
+    for thread in range(len(board)):
+        own = board[thread]
+        own[_POSTED], own[_ASSIGNED] = own[_ASSIGNED], 0
+        xchg(own[_UNCLAIMED:], own[_POSTED])
 
 
 @inlined
-def claim(board: Ints) -> int:
-    """Return the next item's number, or -1 if there is none."""
-    if load(board[_UNCLAIMED:]) <= 0:
-        return -1
-    unclaimed = add(board[_UNCLAIMED:], -1)
-    return board[_POSTED] - unclaimed if unclaimed > 0 else -1
+def claim(board: Ints, thread: int) -> int:
+    """Return the thread's next item, or else another thread's, or -1 if there is none."""
+    for turn in range(thread, thread + len(board)):
+        row = board[turn if turn < len(board) else turn - len(board)]
+        if load(row[_UNCLAIMED:]) > 0:
+            unclaimed = add(row[_UNCLAIMED:], -1)
+            if unclaimed > 0:
+                return row[_ITEMS + row[_POSTED] - unclaimed]
+    return -1
 
 
 @inlined
 def finish(board: Ints) -> None:
-    add(board[_UNFINISHED:], -1)
+    add(board[0, _UNFINISHED:], -1)
 
 
 @inlined
 def all_finished(board: Ints) -> bool:
-    return load(board[_UNFINISHED:]) == 0
+    return load(board[0, _UNFINISHED:]) == 0
 
 
 @step

@@ -2,7 +2,7 @@
 
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, monotype_kernel
-from ensemble.core.team import PATIENCE, all_finished, claim, finish, post
+from ensemble.core.team import PATIENCE, all_finished, assign, claim, finish, post
 from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
 from ensemble.learners.trees.nodes import harvest, plant
@@ -41,7 +41,7 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
     progress, weight = job.progress[0], job.spread_weight if len(sample.rows) else sample.weight
     idle = effort = 0
     while idle < PATIENCE * _AT_REST:
-        position = claim(job.board)
+        position = claim(job.board, scratch.thread)
         if position != NONE:
             if progress.phase == SUM:
                 sum_item(index, job, scratch, job.items[position])
@@ -89,46 +89,61 @@ def _conclude_phase(index: Index, job: Job, weight: Floats, labels: Ints) -> Non
 @inlined
 def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
     """Post the items of the next phase, and return how many cells they cover."""
-    progress, rules, n_columns = job.progress[0], job.rules[0], len(index.n_bins)
+    progress, rules = job.progress[0], job.rules[0]
     if progress.phase == SUM:
         progress.n_batch = min(rules.batch, progress.n_waiting)
         progress.n_waiting -= progress.n_batch
         for position in range(progress.n_batch):
             job.waiting[position] = job.waiting[BATCH + progress.n_waiting + position]
-    count = effort = subsets_used = 0
+    progress.n_items = effort = subsets_used = 0
     for node in job.waiting[: progress.n_batch]:
-        growing = job.growing[node]
-        if (progress.phase == SUM and growing.source == NONE) or (
-            progress.phase == SEND and job.nodes[node].left == node
-        ):
-            continue
-        summed = job.growing[growing.source] if progress.phase == SUM else growing
-        n_rows = summed.end - summed.start
-        n_cells = (
-            n_rows if progress.phase == SEND else (n_rows + rules.mean_bins) * min(rules.n_columns, rules.max_features)
-        )
-        width = LANES if progress.phase == SUM else 1
-        n_units = (n_columns + width - 1) // width
-        most_parts = rules.threads if progress.phase == SEND else min(n_units, _most_parts(rules, progress.phase))
-        parts = max(1, min(most_parts, n_cells // _WORTH_SHARING))
-        for part in range(parts):
-            item = job.items[count + part]
-            item.node, item.first_column = node, width * (n_units * part // parts)
-            item.end_column = min(width * (n_units * (part + 1) // parts), n_columns)
-            item.first_row = growing.start + n_rows * part // parts
-            item.end_row = growing.start + n_rows * (part + 1) // parts
-            if progress.phase == SEARCH:
-                item.subset_start = item.subset_end = subsets_used
-                subsets_used += min(len(scratch.side_of_label), growing.end - growing.start)
-        count, effort = count + parts, effort + n_cells
-    progress.n_items = count
-    post(job.board, count)
+        growing, first = job.growing[node], progress.n_items
+        n_cells = _cells_to_work_on(job, node)
+        if n_cells:
+            _add_items(job, node, n_cells, len(index.n_bins))
+        for position in range(first, progress.n_items if progress.phase == SEARCH else first):
+            job.items[position].subset_start = job.items[position].subset_end = subsets_used
+            subsets_used += min(len(scratch.side_of_label), growing.end - growing.start)
+        effort += n_cells
+    post(job.board, progress.n_items)
     return effort
 
 
 @inlined
-def _most_parts(rules: Record, phase: int) -> int:
-    """Sums take even time and searches do not. Columns that are drawn at random cannot be shared out."""
-    if rules.threads == 1 or rules.max_features < rules.n_columns:
+def _cells_to_work_on(job: Job, node: int) -> int:
+    """0 if the node sits this phase out."""
+    phase, rules, growing = job.progress[0].phase, job.rules[0], job.growing[node]
+    if phase == SEND:
+        return (growing.end - growing.start) * (job.nodes[node].left != node)
+    if phase == SUM and growing.source == NONE:
+        return 0
+    summed = job.growing[growing.source] if phase == SUM else growing
+    return (summed.end - summed.start + rules.mean_bins) * min(rules.n_columns, rules.max_features)
+
+
+@inlined
+def _add_items(job: Job, node: int, n_cells: int, n_columns: int) -> None:
+    """Sums are shared out by blocks of columns, searches by columns, and sending by rows."""
+    progress, rules, growing = job.progress[0], job.rules[0], job.growing[node]
+    width, n_rows = LANES if progress.phase == SUM else 1, growing.end - growing.start
+    n_units = (n_columns + width - 1) // width
+    parts = max(1, min(_most_parts(rules, progress.phase, n_units), n_cells // _WORTH_SHARING))
+    for part in range(parts):
+        item = job.items[progress.n_items]
+        item.node, item.first_column = node, width * (n_units * part // parts)
+        item.end_column = min(width * (n_units * (part + 1) // parts), n_columns)
+        item.first_row = growing.start + n_rows * part // parts
+        item.end_row = growing.start + n_rows * (part + 1) // parts
+        home = part * rules.threads // parts if parts > 1 else node if growing.slot == NONE else growing.slot
+        assign(job.board, progress.n_items, home % rules.threads)
+        progress.n_items += 1
+
+
+@inlined
+def _most_parts(rules: Record, phase: int, n_units: int) -> int:
+    """Only searches take uneven time, and so gain from small parts. Columns that are drawn at random stay together."""
+    if phase == SEND or rules.threads == 1:
+        return rules.threads
+    if rules.max_features < rules.n_columns:
         return 1
-    return rules.threads * (PARTS_PER_THREAD if phase == SEARCH else 1)
+    return min(n_units, rules.threads * (PARTS_PER_THREAD if phase == SEARCH else 1))

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from ensemble.core.arrays import Floats
+from ensemble.core.arrays import Floats, aligned_empty
 from ensemble.core.radix import DIGIT_BITS
 from ensemble.core.team import new_board
 from ensemble.data.index import LANES, MAX_BINS, NUMERIC, Index
@@ -73,7 +73,7 @@ class Workspace:
         self.job = Job(
             rules=np.zeros(1, RULES),
             progress=np.zeros(1, PROGRESS),
-            board=new_board(),
+            board=new_board(threads, n_items),
             by_row=ByRow(np.zeros(n_rows, np.uint16), np.empty(n_rows, np.int64), np.zeros(n_rows, np.uint32)),
             spread_weight=np.empty(n_rows),
             tags=np.empty(n_rows, np.uint8),
@@ -91,7 +91,7 @@ class Workspace:
             fine_histograms=np.empty((fine_slots, n_columns, n_channels, n_fine), np.int64),
             refined=np.empty((fine_slots, n_columns), np.int64),
             free_slots=np.empty(slots, np.int64),
-            items=np.empty(n_items, ITEM),
+            items=aligned_empty((n_items,), ITEM),
             best_sides=np.empty((n_items, 2, n_classes + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
