@@ -56,8 +56,8 @@ def kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """As `kernel`, with the freedom to regroup arithmetic, which lets sums use vector instructions."""
-    return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz", "arcp"}))
+    """As `kernel`, with the freedom to regroup sums, which lets them use vector instructions."""
+    return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
 
 
 def monotype_kernel(function: Function) -> Function:
@@ -84,5 +84,5 @@ def inlined(function: Function) -> Function:
 
 
 def instruction(function: Function) -> Function:
-    """Stand for the processor's instruction of that name. The function's body says what it does."""
+    """Stand for the processor's instruction of that name, atomic if it is on a `cell`. The body says what it does."""
     return cast(Function, _Step(function, "instruction"))

@@ -26,9 +26,7 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
     compiled: Any = numba.njit(**options)(with_plain_extremes(function))
     try:
-        compiled._cache = _FolderCache(
-            function, ".regrouped" * ("fastmath" in options) + ".checked" * bool(config.BOUNDSCHECK)
-        )
+        compiled._cache = _FolderCache(function)
     except RuntimeError:
         _announce_no_cache()
     return compiled
@@ -37,9 +35,9 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
 class _FolderCache(FunctionCache):
     """Numba's cache, renewed when a file that the kernel may draw on changes: Numba watches only the kernel's own."""
 
-    def __init__(self, function: Callable[..., Any], variant: str) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        name = self._impl.filename_base + variant
+        name = self._impl.filename_base + (".checked" if config.BOUNDSCHECK else "")
         self._cache_file = _CacheFile(self.cache_path, name, _stamp(Path(inspect.getfile(function)).parent))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

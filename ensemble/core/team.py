@@ -21,7 +21,7 @@ def new_board(threads: int, most_items: int) -> Ints:
 
 @inlined
 def assign(board: Ints, item: int, thread: int) -> None:
-    """Giving a thread the same part of the data each time keeps that in its cache."""
+    """Queue an item for the thread whose cache is likeliest to hold its data."""
     board[thread, _ITEMS + board[thread, _ASSIGNED]] = item
     board[thread, _ASSIGNED] += 1
 
@@ -79,7 +79,6 @@ def stream_zeros(line: Array) -> None:
 
 @instruction
 def load(cell: Ints) -> int:
-    """This and the next two are atomic."""
     return cell[0]
 
 

@@ -25,7 +25,7 @@ from ensemble.meta.committee import Ballots, Committee, Voting
 from ensemble.meta.ensemble import Ensemble, size_parameter
 from ensemble.meta.history import EXPLANATIONS, Round, StopReason, Trace, TracedRound, advice
 from ensemble.meta.members import train
-from ensemble.meta.reweighting import LEFT_TO_RIGHT, QUICKEST, RowPasses
+from ensemble.meta.reweighting import reweight, rows_in_fours, weigh_mistakes
 from ensemble.meta.stopping import RunningScores
 from ensemble.meta.weight_filter import heaviest
 
@@ -100,7 +100,8 @@ class Booster(Ensemble):
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data, validation = self._prepare(Dataset(X, y, by_class(weight, y, self.class_weight)))
         resamples = self.resample or not takes_weights(self._learner)
-        passes = LEFT_TO_RIGHT if resamples else QUICKEST
+        # Which rows are drawn, or tie at the filter, can turn on the last bit of a weight.
+        in_fours = rows_in_fours(len(data), in_order=resamples or self.weight_threshold < 100)
         weight = data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
         has_rows = np.sign(data.y.class_weights(weight))
         self.n_classes_ = int(has_rows.sum())
@@ -115,9 +116,9 @@ class Booster(Ensemble):
         while stop is None and (done := len(self.history_)) < self.n_estimators:
             seed = seeds.next_int()
             if done < len(earlier):
-                attempt, (vote, stop) = self._replay(*earlier[done], data, weight, passes)
+                attempt, (vote, stop) = self._replay(*earlier[done], data, weight, in_fours)
             else:
-                attempt = self._attempt(data, weight, passes, seed, sampler if resamples else None)
+                attempt = self._attempt(data, weight, in_fours, seed, sampler if resamples else None)
                 vote, stop = self.judge(attempt.error)
             kept = vote is not None or done == 0
             self.history_.append(Round(done + 1, attempt.error, float(vote or 0), kept, attempt.rows, attempt.draws))
@@ -128,31 +129,29 @@ class Booster(Ensemble):
                 stop = stop or (watched if done + 1 >= len(earlier) else None)
             if vote is not None and stop is None:
                 factors = self.factors(attempt.ballots, attempt.error, vote, has_rows)
-                passes.reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total)
+                reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total, in_fours)
 
         self.stop_reason_ = stop or "n_estimators"
         self.estimator_weights_ = np.array([record.vote for record in self.history_ if record.kept])
         if self.advice_:
             warnings.warn(self.advice_, BoostingWarning, stacklevel=6)
 
-    def _attempt(
-        self, data: Dataset, weight: Floats, passes: RowPasses, seed: int, sampler: JavaRandom | None
-    ) -> _Attempt:
+    def _attempt(self, data: Dataset, weight: Floats, in_fours: int, seed: int, sampler: JavaRandom | None) -> _Attempt:
         """Train a member on the rows that pass the filter, and weigh its mistakes on all rows."""
         filtered = heaviest(weight, self.weight_threshold) if self.weight_threshold < 100 else weight
         rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered > 0))
         if sampler is None:
-            return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, passes, rows, 0)
+            return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, in_fours, rows, 0)
         for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):
             member = train(self._learner, data.X.take(sample), data.y.take(sample), None, seed)
-            attempt = self._assess(member, data, weight, passes, rows, draws)
+            attempt = self._assess(member, data, weight, in_fours, rows, draws)
             if self.judge(attempt.error).stop != self.redraw_on or draws == _MOST_DRAWS:
                 break
         return attempt
 
-    def _assess(self, member: Any, data: Dataset, weight: Floats, passes: RowPasses, rows: int, draws: int) -> _Attempt:
+    def _assess(self, member: Any, data: Dataset, weight: Floats, in_fours: int, rows: int, draws: int) -> _Attempt:
         ballots = self.voting_.ballots(member, data.X, self.classes_)
-        wrong, total = passes.weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction)
+        wrong, total = weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction, in_fours)
         return _Attempt(member, ballots, wrong / total, total, rows, draws)
 
     def _watch(
@@ -210,9 +209,9 @@ class Booster(Ensemble):
         return [pair for pair in zip(self.estimators_, self.history_, strict=False) if pair[1].vote]
 
     def _replay(
-        self, member: Any, record: Round, data: Dataset, weight: Floats, passes: RowPasses
+        self, member: Any, record: Round, data: Dataset, weight: Floats, in_fours: int
     ) -> tuple[_Attempt, Verdict]:
-        attempt = self._assess(member, data, weight, passes, record.rows, record.draws)
+        attempt = self._assess(member, data, weight, in_fours, record.rows, record.draws)
         stop = self.judge(0.0).stop if record.error == attempt.error == 0 else None
         return attempt._replace(error=record.error), Verdict(record.vote, stop)
 

@@ -76,6 +76,11 @@ class TreeAttributes:
         missing_passes: bool,
     ) -> Branch:
         position = len(self.lists["nodes_modes"])
+        if (
+            passed[0] == failed[0]
+        ):  # Before 1.24, onnxruntime takes such a root for a leaf, though one branch is a node.
+            twin = self._leaf(self.lists["leaf_targetids"][passed[0]], self.lists["leaf_weights"][passed[0]])
+            passed, failed = (twin, failed) if passed[1] else (passed, twin)
         mode, split = (
             (_AT_MOST, threshold) if labels is None else (_EQUAL, labels[0]) if len(labels) == 1 else (_MEMBER, 0)
         )

@@ -65,3 +65,10 @@ def test_odd_models_export_too(model, y):
 def test_other_learners_are_refused():
     with pytest.raises(InputError, match="has a NaiveBayes"):
         to_onnx(fit(Bagging(NaiveBayes()), mixed(20)))
+
+
+def test_no_test_has_the_same_number_on_both_branches():
+    """onnxruntime 1.23 misreads such a root, though one number is a leaf's and the other a node's."""
+    graph = to_onnx(fit(AdaBoostM1(), mixed(900, 2))).graph
+    trees = {attribute.name: list(attribute.ints) for attribute in graph.node[0].attribute}
+    assert (np.array(trees["nodes_truenodeids"]) != trees["nodes_falsenodeids"]).all()

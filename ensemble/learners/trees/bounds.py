@@ -32,6 +32,7 @@ def bound_bins(
 ) -> None:
     """Fill `bounds` and `curves[EDGE]`, starting from the tallies in `sides`.
 
+    With two classes, the cheapest corner sends all of the bin's weight of one class left, and none of the other.
     `bounds[0]`, whose bin holds the missing values, gets the lowest of the bounds.
     """
     n_bins, scale = len(mixed), search.scale
@@ -75,7 +76,7 @@ def _lowest(costs: Floats) -> float:
 
 @inlined
 def _bound_two_classes_by_entropy(curves: Floats, mixed: Flags, bounds: Floats) -> None:
-    """The cheapest corner sends all of one class left, and none of the other. Corners share their edges' terms."""
+    """A corner shares four of its six logarithms with the edges."""
     first, second, edge, n_bins = curves[FIRST_CLASS], curves[FIRST_CLASS + 1], curves[EDGE], len(mixed)
     all_first, all_second = first[n_bins], second[n_bins]
     first_terms, second_terms = curves[LEFT_FOLDED], curves[RIGHT_FOLDED]
@@ -112,7 +113,7 @@ def _error(first: float, second: float, all_first: float, all_second: float) -> 
 
 @inlined
 def _bound_two_classes_by_gini(curves: Floats, mixed: Flags, bounds: Floats) -> None:
-    """The same, with a third of the divisions: a split gains 2·imbalance² / (left weight · right weight)."""
+    """A split gains 2·imbalance² / (total · left weight · right weight), and two corners can share a division."""
     first, second, edge, n_bins = curves[FIRST_CLASS], curves[FIRST_CLASS + 1], curves[EDGE], len(mixed)
     all_first, all_second = first[n_bins], second[n_bins]
     total = all_first + all_second + TINY

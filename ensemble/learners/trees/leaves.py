@@ -46,6 +46,7 @@ def _place(
     room: Ints,
     leaves: Ints,
 ) -> None:
+    """Turn the thresholds in the workspace's `nodes` into ranks, for good, and mark the rows' leaves."""
     for number in range(len(nodes)):
         node, low, high = nodes[number], growing[number].low, growing[number].high
         if node.left != number and node.threshold == node.threshold and high != MISSING:

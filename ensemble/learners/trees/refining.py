@@ -12,7 +12,7 @@ from ensemble.learners.trees.nodes import place_of
 from ensemble.learners.trees.state import NONE, ByRow, Job, Record, Scratch
 
 _COST_OF_OPENING = 3
-"""Of one rank, in rows added to a fine histogram. It allows for the children that will inherit that."""
+"""Opening one rank is counted as adding this many rows to a fine histogram, which a child of the node can reuse."""
 
 
 @step
