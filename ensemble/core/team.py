@@ -65,9 +65,8 @@ def reclaim(array: Array) -> None:
     A plain store must first ask the other core to give its cache line up, which can take ten times as long.
     """
     per_line = CACHE_LINE // array.itemsize
-    for start in range(
-        -np.int64(array.ctypes.data) % CACHE_LINE // array.itemsize, len(array) - per_line + 1, per_line
-    ):
+    before_first_line = -np.int64(array.ctypes.data) % CACHE_LINE // array.itemsize
+    for start in range(before_first_line, len(array) - per_line + 1, per_line):
         stream_zeros(array[start : start + per_line])
 
 

@@ -91,13 +91,8 @@ def _add_to_lanes(cells: Ints, class_step: int, lane_step: int, words: Ints, y: 
 
 
 @step
-def sum_column(
-    histogram: Ints, n_bins: int, words: Ints, lane: int, rows: Ints, by_row: ByRow, channels: Ints, counting: bool
-) -> None:
-    """Fill one column's `histogram[class, bin]`, for a node that has no slot."""
-    for k in channels:
-        for b in range(n_bins):
-            histogram[k, b] = 0
+def add_column(histogram: Ints, words: Ints, lane: int, rows: Ints, by_row: ByRow, counting: bool) -> None:
+    """Add the rows to one column's `histogram[class, bin]`, for a node that has no slot."""
     for row in rows:
         histogram[by_row.y[row], words[row] >> 8 * lane & 255] += by_row.mass[row]
     for row in rows[: len(rows) * counting]:

@@ -35,9 +35,11 @@ def plant(job: Job, sample: Sample, weight: Floats) -> bool:
         reclaim(job.leaves)
     per_weight = _mass_per_weight(sample.total_weight)
     size = _weigh_root(weight, per_weight, job.by_row, job.tags, job.rows[0], job.tallies[0])
-    job.tallies[0, -1] = _count_copies(job.by_row.copies, job.rows[0, : size * (job.rules[0].min_leaf > 1)])
-    for row in range(len(weight) if size < len(weight) else 0):
-        job.leaves[row] = NONE
+    job.tallies[0, -1] = 0
+    for row in job.rows[0, : size * (job.rules[0].min_leaf > 1)]:
+        job.tallies[0, -1] += job.by_row.copies[row]
+    for at in range(len(weight) if size < len(weight) else 0):
+        job.leaves[at] = NONE
     add_leaf(progress, job.nodes[0], job.growing[0], 0, size, 0, 1 / per_weight)
     progress.n_rows, progress.n_tags, job.growing[0].tag = size, 1, 1
     return True
@@ -67,6 +69,7 @@ def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
 
 @step
 def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, tags: Ints, rows: Ints, tally: Ints) -> int:
+    """Fill the masses, the tags and the root's tally, list the rows that have weight first, and return their number."""
     y, mass, size, unclaimed = by_row.y, by_row.mass, 0, 0
     for row in range(len(weight)):
         present = weight[row] > 0
@@ -86,14 +89,6 @@ def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, tags: Ints, ro
     for row in rows[: 0 if few else size]:
         tally[y[row]] += mass[row]
     return size
-
-
-@inlined
-def _count_copies(copies: Ints, rows: Ints) -> int:
-    count = 0
-    for row in rows:
-        count += copies[row]
-    return count
 
 
 @inlined

@@ -15,18 +15,11 @@ _COST_OF_OPENING = 3
 """Opening one rank is counted as adding this many rows to a fine histogram, which a child of the node can reuse."""
 
 
-@step
-def ranks_left_open(bounds: Floats, mixed: Flags, bin_start: Ints, limit: float) -> int:
-    count = 0
-    for b in range(1, len(mixed)):
-        count += np.int64(bin_start[b + 1] - bin_start[b]) * (mixed[b] & (bounds[b] <= limit))
-    return count
-
-
 @inlined
-def refine(index: Index, job: Job, scratch: Scratch, search: Record, slot: int, n_open: int, channels: Ints) -> int:
-    """Make the column's fine histogram if that is quicker than opening `n_open` ranks. Return its slot, or NONE."""
+def refine(index: Index, job: Job, scratch: Scratch, search: Record, slot: int, way: int, channels: Ints) -> int:
+    """Make the column's fine histogram if that is quicker than opening its bins. Return its slot, or NONE."""
     column, growing = search.at_column, job.growing[search.node]
+    bounds, mixed = job.bounds[slot, column, way], index.mixed[column, : index.n_bins[column]]
     slot = slot if slot < len(job.refined) else scratch.thread
     if job.refined[slot, column] == search.node:
         return slot
@@ -38,6 +31,7 @@ def refine(index: Index, job: Job, scratch: Scratch, search: Record, slot: int, 
     )
     rows = job.rows[place_of(job.growing[growing.sibling] if inherits else growing)]
     histogram = job.fine_histograms[slot, column]
+    n_open = _ranks_left_open(bounds, mixed, index.bin_start[column], search.limit - search.fixed_cost)
     if _COST_OF_OPENING * n_open < len(rows) + histogram.shape[1] * len(channels):
         return NONE
     for k in channels[: 0 if inherits else len(channels)]:
@@ -47,6 +41,14 @@ def refine(index: Index, job: Job, scratch: Scratch, search: Record, slot: int, 
     _add_by_rank(histogram, rank, index.fine_shift, rows, job.by_row, -1 if inherits else 1, counting)
     job.refined[slot, column] = search.node
     return slot
+
+
+@step
+def _ranks_left_open(bounds: Floats, mixed: Flags, bin_start: Ints, limit: float) -> int:
+    count = 0
+    for b in range(1, len(mixed)):
+        count += np.int64(bin_start[b + 1] - bin_start[b]) * (mixed[b] & (bounds[b] <= limit))
+    return count
 
 
 @step

@@ -5,17 +5,14 @@ Only the bins whose bound beats the best so far are opened. A small node's rows 
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, Int, Ints
-from ensemble.core.compiled import inlined, step
-from ensemble.core.radix import bit_length
-from ensemble.data.index import LANES, MISSING, NUMERIC, ORDER, RANK, Index
-from ensemble.learners.trees.bounds import EDGE, bound_bins, lower_limit
-from ensemble.learners.trees.histogram import pays_to_bin, sum_column
-from ensemble.learners.trees.impurity import offer
+from ensemble.core.arrays import Int, Ints
+from ensemble.core.compiled import inlined
+from ensemble.data.index import LANES, MISSING, NUMERIC, RANK, Index
+from ensemble.learners.trees.histogram import add_column, clear, pays_to_bin
 from ensemble.learners.trees.nodes import place_of
 from ensemble.learners.trees.nominal import group_bins, group_rows, offer_groups
-from ensemble.learners.trees.numeric import move_bins, pick_rows, scan_rows, sort_rows
-from ensemble.learners.trees.refining import ranks_left_open, refine
+from ensemble.learners.trees.numeric import sort_rows
+from ensemble.learners.trees.opening import open_bins, scan_ordered
 from ensemble.learners.trees.scanning import begin_search, list_columns, share_limit, start_scan
 from ensemble.learners.trees.state import ABSENT, NONE, Job, Record, Scratch
 from ensemble.learners.trees.survey import bound_column
@@ -37,16 +34,8 @@ def search_item(index: Index, job: Job, scratch: Scratch, item: Record, best: In
         for column in drawn:
             if growing.slot == NONE and _is_binned(index, job, growing, column, len(classes)):
                 histogram, words = job.histograms[slot, column], index.bins[column // LANES]
-                sum_column(
-                    histogram,
-                    index.n_bins[column],
-                    words,
-                    column % LANES,
-                    rows,
-                    job.by_row,
-                    channels,
-                    rules.min_leaf > 1,
-                )
+                clear(job.histograms[slot, column:], index.n_bins[column : column + 1], channels)
+                add_column(histogram, words, column % LANES, rows, job.by_row, rules.min_leaf > 1)
                 bound_column(index, job, scratch, item, slot, column, channels)
         for column in drawn:
             item.at_column = column
@@ -110,69 +99,7 @@ def _search_column(
             offer_groups(search, rules.is_stump != 0, size, n_labels, scratch, classes, channels, best, job.subsets)
             return
         if not binned:
-            _scan_ordered(job, scratch, search, scratch.ordered[:size], rank, channels, best)
+            scan_ordered(job, scratch, search, scratch.ordered[:size], rank, channels, best)
         elif bounds[way, 0] + search.fixed_cost <= search.limit:
-            _open_bins(index, job, scratch, search, slot, way, channels, best)
+            open_bins(index, job, scratch, search, slot, way, channels, best)
         way += 1
-
-
-@inlined
-def _open_bins(
-    index: Index, job: Job, scratch: Scratch, search: Record, slot: int, way: int, channels: Ints, best: Ints
-) -> None:
-    """Offer the thresholds in and after each bin whose bound is low enough."""
-    column, growing, sides = search.at_column, job.growing[search.node], scratch.sides
-    histogram, bounds, bin_start = job.histograms[slot, column], job.bounds[slot, column, way], index.bin_start[column]
-    rank, rows = index.ranking[column, RANK], job.rows[place_of(growing)]
-    mixed, classes = index.mixed[column, : index.n_bins[column]], channels[: len(channels) - (search.min_leaf > 1)]
-    if growing.tag and index.fine_mixed.shape[1]:
-        n_open = ranks_left_open(
-            job.bounds[slot, column, way],
-            index.mixed[column, : index.n_bins[column]],
-            index.bin_start[column],
-            search.limit - search.fixed_cost,
-        )
-        fine_slot = refine(index, job, scratch, search, slot, n_open, channels)
-        if fine_slot != NONE:
-            histogram, bounds = job.fine_histograms[fine_slot, column], scratch.fine_bounds
-            bin_start, mixed = index.fine_start[column], index.fine_mixed[column]
-            bound_bins(search, histogram, mixed, sides, classes, scratch.curves, bounds)
-            lower_limit(search, scratch.curves[EDGE, 1 : len(mixed)])
-    moved = 1
-    while True:
-        b = _next_open(bounds[: len(mixed)], moved, search.limit - search.fixed_cost)
-        if b == len(mixed):
-            return
-        move_bins(sides, histogram, moved, b + (not mixed[b]), channels)
-        moved = b + 1
-        if not mixed[b]:
-            offer(search, sides, classes, bin_start[b], best)
-            continue
-        while moved < len(mixed) and mixed[moved] and bounds[moved] + search.fixed_cost <= search.limit:
-            moved += 1
-        low, high = bin_start[b], bin_start[moved]
-        ordered = index.ranking[column, ORDER, low:high]
-        if not growing.tag or len(ordered) >= 2 * len(rows):
-            ordered = scratch.ordered[: sort_rows(rank, rows, low, high, scratch.keys, scratch.counts, scratch.ordered)]
-        elif len(rows) < len(rank):
-            ordered = scratch.ordered[: pick_rows(ordered, job.tags, growing.tag, scratch.ordered)]
-        _scan_ordered(job, scratch, search, ordered, rank, channels, best)
-
-
-@step
-def _next_open(bounds: Floats, start: int, limit: float) -> int:
-    rest = bounds[start:]
-    for b in range(len(rest)):
-        if rest[b] <= limit:
-            return start + b
-    return len(bounds)
-
-
-@inlined
-def _scan_ordered(
-    job: Job, scratch: Scratch, search: Record, rows: Ints, rank: Ints, channels: Ints, best: Ints
-) -> None:
-    """Strips grow with the root of the node's size, as the noise in its costs does."""
-    growing = job.growing[search.node]
-    fineness = max(2, bit_length(growing.end - growing.start) // 2 - 4)
-    scan_rows(search, rows, fineness, rank, job.by_row, scratch.strips, scratch.curves, scratch.sides, channels, best)

@@ -152,7 +152,7 @@ class Job(NamedTuple):
     flat_histograms: Ints
     """[slot, cell]: the same memory."""
     bounds: Floats
-    """[slot, column, side for missing values, bin]: no threshold in the bin costs less. Bin 0 has the lowest."""
+    """[slot, column, way, bin]: no threshold in the bin costs less. Bin 0 has the lowest."""
     fine_histograms: Ints
     """[slot, column, class, fine bin], for the first few slots."""
     refined: Ints

@@ -8,10 +8,10 @@ import numpy as np
 from ensemble.core.arrays import Floats, aligned_empty
 from ensemble.core.radix import DIGIT_BITS
 from ensemble.core.team import new_board
-from ensemble.data.index import LANES, MAX_BINS, NUMERIC, Index
+from ensemble.data.index import LANES, MAX_BINS, Index
 from ensemble.data.schema import Schema
 from ensemble.learners.trees.bounds import FIRST_CLASS
-from ensemble.learners.trees.histogram import FULL_STRIDE
+from ensemble.learners.trees.budget import budget_for
 from ensemble.learners.trees.phases import PARTS_PER_THREAD
 from ensemble.learners.trees.state import (
     BATCH,
@@ -28,12 +28,7 @@ from ensemble.learners.trees.state import (
 )
 from ensemble.learners.trees.tree import NODE, Tree
 
-_ROWS_FOR_FULL_STRIDE = 2_000
-_CELLS_TO_SPARE = 1 << 20
-_MOST_SLOTS = 128
 _TILE = 4096
-_LARGEST_HISTOGRAM = 1 << 26
-"""Cells. Where classes times columns would need more, every node is searched by sorting."""
 
 
 class Workspace:
@@ -49,27 +44,13 @@ class Workspace:
         n_columns, _, n_rows = index.ranking.shape
         max_nodes, most_labels = min(2 << min(max_depth, 31), 2 * n_rows + 2), int(index.n_labels.max(initial=0))
         self.mean_bins = int(index.n_bins.sum()) // max(n_columns, 1)
-        # An odd number of cache lines, so that the columns do not compete for the same cache sets.
-        stride = (int(index.n_bins.max(initial=0)) + 8) // 8 * 8 | 8
-        if n_classes == 2 and n_rows >= _ROWS_FOR_FULL_STRIDE:
-            stride = FULL_STRIDE
-        padded, n_channels = len(index.bins) * LANES, n_classes + counting
-        cells = max(1, padded * n_channels * stride)
-        affordable = max(_CELLS_TO_SPARE, n_columns * n_rows // 6) // cells
-        slots = min(max(1, max_nodes // 4), max(2, affordable), _MOST_SLOTS)
-        if cells > _LARGEST_HISTOGRAM:
-            stride = slots = 0
-        # A node that waits holds a slot. Small batches go down the tree first, which leaves few waiting.
-        self.batch = BATCH if slots == max_nodes // 4 else min(BATCH, 1 + slots // 7)
-        n_fine = index.fine_mixed.shape[1]
-        affordable = max(_CELLS_TO_SPARE // 2, n_columns * n_rows // 48) // max(1, n_columns * n_channels * n_fine)
-        fine_slots = threads + min(slots, affordable) if n_fine and stride else 0
-        present = index.bin_start[np.arange(n_columns), index.n_bins]
-        n_ways = 1 + bool((present < n_rows)[index.n_labels == NUMERIC].any())
+        n_channels = n_classes + counting
+        stride, slots, self.batch, n_fine, fine_slots, n_ways = budget_for(index, n_channels, max_nodes)
+        fine_slots = fine_slots + threads if n_fine else 0
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
         n_items, n_subset_labels = BATCH * parts, parts * min(n_rows, BATCH * (most_labels + 1))
         self.labels = np.empty(2 * n_subset_labels, np.int32)
-        histograms = np.empty((slots + threads, padded, n_channels, stride), np.int64)
+        histograms = np.empty((slots + threads, len(index.bins) * LANES, n_channels, stride), np.int64)
         self.job = Job(
             rules=np.zeros(1, RULES),
             progress=np.zeros(1, PROGRESS),
