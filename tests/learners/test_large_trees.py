@@ -76,7 +76,7 @@ def test_rows_between_two_training_values_go_by_the_threshold(model, rows):
 @pytest.mark.parametrize("model", [DecisionStump(), DecisionTree(1)], ids=repr)
 def test_a_very_light_leaf_has_exact_probabilities(model):
     X, y = Table([[1], [1], [2], [2], [2]]), Labels([0, 0, 0, 1, 1], ["a", "b"])
-    weight = np.array([1, 1, 1e-11, 2e-11, 4e-11])
+    weight = np.array([1, 1, 1.3e-11, 1.9e-11, 5.9e-11])
     np.testing.assert_allclose(model.fit(X, y, weight).predict_proba([[2]]), [[1 / 7, 6 / 7]], rtol=1e-13)
 
 
