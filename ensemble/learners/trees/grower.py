@@ -34,7 +34,7 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
     """Grow a tree that tests only the given columns, or any."""
     index, spaces, (n_rows, n_columns) = X.shared(build_index), X.shared(Workspaces), X.values.shape
     # Passing the rows between cores costs as much as three columns' work.
-    threads = threads_for(3 * len(weight) * max(1, n_columns - 3) * min(rules.max_depth, 6) // 2)
+    threads = threads_for(len(weight) * max(1, n_columns - 3) * (1 + min(rules.max_depth, 6)))
     space = spaces.fitting(index, (len(y.classes), rules.max_depth, rules.min_leaf > 1, threads))
     job, n_allowed = space.job, n_columns if columns is None else len(columns)
     if columns is not None or not space.allows_all_columns:
