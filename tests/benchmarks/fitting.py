@@ -11,6 +11,7 @@ from tests.benchmarks import peers
 from tests.benchmarks.timing import duration, heading, in_turn, ratio, row
 from tests.benchmarks.workloads import generated, reference
 
+KINDS = ("integer", "nominal", "missing", "90 % zeros", "no signal")
 COLUMNS = (
     "Data",
     "Depth",
@@ -44,7 +45,7 @@ def stumps():
     heading("100 stumps (targets: 3× GBDT, 200× scikit-learn)", *COLUMNS)
     for shape in [(100_000, 28), (200_000, 4), (200_000, 28), (100_000, 200), (2_000_000, 28)]:
         against_gbdt(generated(*shape), 1, 3, 200)
-    for kind in ("integer", "nominal", "missing"):
+    for kind in KINDS:
         against_gbdt(generated(200_000, kind=kind), 1, 3)
 
 
@@ -53,7 +54,7 @@ def trees():
     for depth in (3, 6):
         for shape in [(20_000, 28), (200_000, 4), (200_000, 28), *[(20_000, 1000)] * (depth == 3)]:
             against_gbdt(generated(*shape), depth, 2, 100)
-        for work in (*(generated(50_000, kind=kind) for kind in ("integer", "nominal", "missing")), reference("adult")):
+        for work in (*(generated(50_000, kind=kind) for kind in KINDS), reference("adult")):
             against_gbdt(work, depth, 2)
     against_gbdt(reference("connect-4"), 6, 2)
 

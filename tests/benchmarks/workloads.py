@@ -42,6 +42,10 @@ def generated(n_rows, n_columns=28, n_classes=2, kind="continuous", seed=7):
         X = np.round(X * 8)
     if kind == "missing":
         X[random.random(X.shape) < 0.1] = np.nan
+    if kind == "90 % zeros":
+        X = np.maximum(X - 1.28, 0)
+    if kind == "no signal":
+        y = random.permutation(y)
     if kind == "nominal":
         codes = random.permutation(12)[np.clip(np.floor(X * 2 + 6), 0, 11).astype(int)]
         X = pd.DataFrame(
