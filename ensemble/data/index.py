@@ -38,6 +38,8 @@ class Index(NamedTuple):
     """[column]: with bin 0 counted. 0 for a nominal column that has more labels than there are bins."""
     n_labels: Ints
     """[column]: NUMERIC, or how many labels are declared."""
+    common_bin: Ints
+    """[column]: in a block of numeric columns that each have four fifths of their rows in one bin, that bin. Else 0."""
     fine_shift: int
     """A value's *fine* bin is 1 + (rank >> fine_shift)."""
     fine_start: Ints
@@ -57,6 +59,7 @@ def build_index(values: Floats, schema: Schema) -> Index:
         mixed=np.zeros((n_columns, MAX_BINS), dtype=np.bool_),
         n_bins=np.zeros(n_columns, dtype=np.int32),
         n_labels=np.array([NUMERIC if c.labels is None else len(c.labels) for c in schema.columns], dtype=np.int32),
+        common_bin=np.zeros(n_columns, dtype=np.int32),
         fine_shift=fine_shift,
         fine_start=np.zeros((n_columns, n_fine + 1), dtype=np.uint32),
         fine_mixed=np.zeros((n_columns, n_fine), dtype=np.bool_),
@@ -82,6 +85,9 @@ def build_index(values: Floats, schema: Schema) -> Index:
         )
 
     spread(index_column, n_columns, threads_for(values.size) if n_rows > 5000 else 1)
+    index.common_bin[
+        np.minimum.reduceat(index.common_bin, range(0, n_columns, LANES)).repeat(LANES)[:n_columns] == 0
+    ] = 0
     return index
 
 
@@ -167,6 +173,8 @@ def _rank_numbers(
             end += 1
         current += 1
         index.bin_start[column, current], index.mixed[column, current] = start, ascending[start] != ascending[end - 1]
+        if 5 * (end - start) > 4 * len(order):
+            index.common_bin[column] = current
         for position in range(start, end):
             bin_of_rank[np.uint32(position)] = current
         start = end

@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ensemble import SAMME, Column, Dataset, DecisionStump, DecisionTree, RandomForest, RealAdaBoost, Schema, Table
 from ensemble.core import threads
+from ensemble.data.index import build_index
 from ensemble.learners.trees.leaves import leaves_of
 from ensemble.testing import datasets
 from tests.support import twins
@@ -73,6 +74,20 @@ def test_the_bounds_never_hide_the_best_split(criterion, n_classes):
     assert_every_split_is_the_best(
         mixed(500, n_classes), DecisionTree(3, criterion=criterion, min_samples_leaf=n_classes - 1)
     )
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_that_are_mostly_one_value_are_summed_rightly(n_classes, seed):
+    """The first block of four columns is summed from its other rows alone. The second has a dense column."""
+    X, y = numeric(700, 6, n_classes, seed)
+    X[:, :5] = np.where(np.abs(X[:, :5] - 0.15 * seed) < 1.9, 0, X[:, :5])
+    X[(y == seed % 2) & (np.arange(700) % 17 == 0), 1] = np.nan
+    data = Dataset.of(X, y, np.random.default_rng(seed).uniform(0.5, 2, 700))
+    data = data.take(slice(100, None)) if seed % 2 else data
+    assert (data.X.shared(build_index).common_bin > 0).tolist() == [True] * 4 + [False] * 2
+    assert_first_of_the_best_stumps(data, "entropy")
+    assert_every_split_is_the_best(data, DecisionTree(3))
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])

@@ -32,12 +32,33 @@ def subtract(histogram: Ints, other: Ints, n_bins: Ints, channels: Ints) -> None
 
 
 @step
-def add_all_rows(cells: Ints, n_channels: int, stride: int, bins: Ints, by_row: ByRow) -> None:
-    """Add the whole table, in which a row that is absent has no mass. `cells` is the histogram laid flat."""
+def add_all_rows(cells: Ints, n_channels: int, stride: int, bins: Ints, common_bin: Ints, by_row: ByRow) -> None:
+    """Add the whole table, in which an absent row has no mass, to the columns that have no common bin.
+
+    `cells` is the histogram laid flat.
+    """
     for start in range(0, len(by_row.y), _RUN):
         for block in range(len(bins)):
             own, words = cells[block * LANES * n_channels * stride :], bins[block, start : start + _RUN]
-            _add(own, stride, n_channels * stride, words, by_row.y[start:], by_row.mass[start:])
+            if common_bin[block * LANES] == 0:
+                _add(own, stride, n_channels * stride, words, by_row.y[start:], by_row.mass[start:])
+
+
+@step
+def add_uncommon_rows(
+    histogram: Ints, order: Ints, bin_start: Ints, common: int, by_row: ByRow, tally: Ints, classes: Ints
+) -> None:
+    """The same for one column that has a common bin, which gets what the others leave of the tally."""
+    n_bins = len(bin_start) - 1
+    for b in range(n_bins):
+        rows = order[bin_start[b] : bin_start[b + 1]] if b else order[bin_start[n_bins] :]
+        for at in range(len(rows) * (b != common)):
+            histogram[by_row.y[rows[at]], np.uint32(b)] += by_row.mass[rows[at]]
+    for k in classes:
+        rest = tally[k]
+        for b in range(n_bins):
+            rest -= histogram[k, b]
+        histogram[k, common] = rest
 
 
 @step

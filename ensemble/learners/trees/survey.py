@@ -4,9 +4,9 @@ import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.core.compiled import inlined, step
-from ensemble.data.index import LANES, NUMERIC, Index
+from ensemble.data.index import LANES, NUMERIC, ORDER, Index
 from ensemble.learners.trees.bounds import EDGE, bound_bins, lower_limit
-from ensemble.learners.trees.histogram import add_all_rows, add_rows, clear, subtract
+from ensemble.learners.trees.histogram import add_all_rows, add_rows, add_uncommon_rows, clear, subtract
 from ensemble.learners.trees.nodes import place_of
 from ensemble.learners.trees.scanning import begin_search, list_columns, share_limit, start_scan
 from ensemble.learners.trees.state import ABSENT, NONE, Job, Record, Scratch
@@ -26,7 +26,14 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
     bins = index.bins[first // LANES : (end + LANES - 1) // LANES]
     rows, counting = job.rows[place_of(job.growing[growing.source])], item.min_leaf > 1
     if item.node == 0 and 5 * len(rows) > 3 * len(job.tags) and not counting:
-        add_all_rows(cells, n_channels, stride, bins, job.by_row)
+        add_all_rows(cells, n_channels, stride, bins, index.common_bin[first:], job.by_row)
+        for column in range(first, end):
+            common = index.common_bin[column]
+            if common:
+                order, starts = index.ranking[column, ORDER], index.bin_start[column, : index.n_bins[column] + 1]
+                add_uncommon_rows(
+                    histogram[column - first], order, starts, common, job.by_row, job.tallies[0], channels
+                )
     else:
         add_rows(cells, n_channels, stride, bins, rows, job.by_row, sign, counting, scratch.tile)
     if growing.heir != NONE:
