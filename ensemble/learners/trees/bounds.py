@@ -108,7 +108,7 @@ def _bound_two_classes_by_error(curves: Floats, mixed: Flags, bounds: Floats) ->
 
 @inlined
 def _error(first: float, second: float, all_first: float, all_second: float) -> float:
-    return min(first, second) + min(all_first - first, all_second - second)
+    return two_class_cost(ERROR, first, second) + two_class_cost(ERROR, all_first - first, all_second - second)
 
 
 @inlined

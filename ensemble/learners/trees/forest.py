@@ -46,11 +46,24 @@ def tree_at(flat: Flat, tree: int) -> tuple[Array, Ints, Floats, int]:
 
 
 class _Room(NamedTuple):
-    paths: Ints
+    """What a sweep works in."""
+
     values: Floats
     below: Ints
     codes: Ints
     leaves: Ints
+
+
+def _room_to_sweep(n_columns: int, n_rows: int) -> _Room:
+    return _Room(
+        aligned_empty((n_rows,)),
+        aligned_empty((n_rows,), np.int64),
+        aligned_empty((n_columns, n_rows), np.uint16),
+        aligned_empty((n_rows,), np.uint8),
+    )
+
+
+_NO_ROOM = _room_to_sweep(0, 0)
 
 
 class Forest:
@@ -62,15 +75,10 @@ class Forest:
         book = self._codebook if len(X) >= _RUN and end - start > 4 else NO_CODEBOOK
 
         def add(run: slice) -> None:
-            size = _RUN if len(book.columns) else 0
-            room = _Room(
-                room_to_descend(),
-                aligned_empty((size,)),
-                aligned_empty((size,), np.int64),
-                aligned_empty((len(book.columns), size), np.uint16),
-                aligned_empty((size,), np.uint8),
+            room = _room_to_sweep(len(book.columns), _RUN) if len(book.columns) else _NO_ROOM
+            _add_scores(
+                self._flat, start, end, book, X.cells, X.rows[run], room_to_descend(), room, scores[run].reshape(-1)
             )
-            _add_scores(self._flat, start, end, book, X.cells, X.rows[run], room, scores[run].reshape(-1))
 
         spread_rows(add, len(X), 2 * (end - start))
 
@@ -84,7 +92,7 @@ class Forest:
 
 @kernel
 def _add_scores(
-    flat: Flat, first: int, end: int, book: Codebook, cells: Cells, rows: Ints, room: _Room, scores: Floats
+    flat: Flat, first: int, end: int, book: Codebook, cells: Cells, rows: Ints, paths: Ints, room: _Room, scores: Floats
 ) -> None:
     n_classes = len(scores) // max(1, len(rows))
     for start in range(0, len(rows), _RUN):
@@ -97,9 +105,9 @@ def _add_scores(
                 _add_votes(nodes, votes, room.leaves[: len(run)], n_classes, totals)
                 continue
             for block in range(0, len(run), BLOCK):
-                descend(nodes, labels, depth, cells, run[block : block + BLOCK], room.paths)
+                descend(nodes, labels, depth, cells, run[block : block + BLOCK], paths)
                 _add_votes(
-                    nodes, votes, room.paths[0, : min(BLOCK, len(run) - block)], n_classes, totals[block * n_classes :]
+                    nodes, votes, paths[0, : min(BLOCK, len(run) - block)], n_classes, totals[block * n_classes :]
                 )
 
 

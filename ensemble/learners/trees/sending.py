@@ -16,7 +16,7 @@ def send_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
     growing, test, sides = job.growing[item.node], job.nodes[item.node], scratch.side_of_label
     rank, stretch = index.ranking[test.column, RANK], slice(item.first_row, item.end_row)
     rows, target = job.rows[growing.depth & 1, stretch], job.rows[1 - (growing.depth & 1), stretch]
-    is_last, n_left, gap = growing.depth + 1 == job.rules[0].max_depth, 0, MISSING - growing.low - 1
+    is_last, n_left, gap = growing.depth + 1 == job.rules[0].max_depth, 0, MISSING
     if job.rules[0].threads > 1 and not is_last:
         reclaim(target)
     if test.threshold != test.threshold:
@@ -32,11 +32,11 @@ def send_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
             sides[label] = RIGHT
     elif not is_last:
         n_left, gap = _deal_by_rank(growing.low, test.missing == test.left, rank, rows, target)
-    elif growing.end - growing.start == len(rank) and growing.depth == 0:
+    elif item.node == 0 and growing.end == len(rank):
         gap = _mark_all_by_rank(test, growing.low, rank[stretch], job.leaves[stretch])
     else:
         gap = _mark_by_rank(test, growing.low, rank, rows, job.leaves)
-    item.n_left, item.high = n_left, growing.low + 1 + min(gap, MISSING - growing.low - 1)
+    item.n_left, item.high = n_left, min(growing.low + 1 + gap, MISSING)
 
 
 @inlined
