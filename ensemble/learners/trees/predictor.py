@@ -46,12 +46,12 @@ def descend(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, ro
         at[position], moving[position] = 0, position
     for _ in range(min(depth, _DEEP)):
         for position in range(len(rows)):
-            at[position] = step_down(nodes[at[position]], labels, cells, rows[position])
+            at[position] = _step_down(nodes[at[position]], labels, cells, rows[position])
     n_moving = len(rows) if depth > _DEEP else 0
     while n_moving:
         still_moving = 0
         for position in moving[:n_moving]:
-            child = step_down(nodes[at[position]], labels, cells, rows[position])
+            child = _step_down(nodes[at[position]], labels, cells, rows[position])
             moving[np.uint32(still_moving)] = position
             still_moving += child != at[position]
             at[position] = child
@@ -59,7 +59,7 @@ def descend(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, ro
 
 
 @inlined
-def step_down(node: Record, labels: Ints, cells: Cells, row: int) -> np.uint32:
+def _step_down(node: Record, labels: Ints, cells: Cells, row: int) -> np.uint32:
     value = cell_at(cells, row, node.column)
     goes_right = _goes_right(node, labels, value) if len(labels) else value > node.threshold
     return np.uint32(node.missing if value != value else node.left + goes_right)
