@@ -110,11 +110,16 @@ def _instruction(name: str) -> Any:
         store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
         return context.get_dummy_value()
 
+    def call(context: Any, builder: Any, *call: Any) -> Any:
+        function = ir.FunctionType(ir.VoidType(), []).as_pointer()
+        builder.call(builder.inttoptr(builder.load(address(context, builder, *call)), function), [])
+        return context.get_dummy_value()
+
     declared: Any
     if name == "load":
         declared = intrinsic(lambda context, cell: (types.int64(cell), load))
-    elif name == "stream_zeros":
-        declared = intrinsic(lambda context, line: (types.none(line), stream_zeros))
+    elif name in ("stream_zeros", "call"):
+        declared = intrinsic(lambda context, cells: (types.none(cells), call if name == "call" else stream_zeros))
     else:
         declared = intrinsic(lambda context, cell, value: (types.int64(cell, types.int64), update))
     cpu_target.typing_context.refresh()

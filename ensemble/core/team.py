@@ -4,19 +4,28 @@ Waking a thread from Python takes as long as a whole tree node does. So a leader
 that stay awake for a moment claim them. The leader claims items too, and so never waits for an absent helper.
 """
 
+import ctypes
+import sys
+
 import numpy as np
 
 from ensemble.core.arrays import CACHE_LINE, Array, Ints
 from ensemble.core.compiled import inlined, instruction, step
 
-PATIENCE = 2_000_000
-"""How often a helper looks at an empty board before it leaves: for about a millisecond."""
-_UNCLAIMED, _UNFINISHED, _ASSIGNED, _POSTED, _ITEMS = 0, 16, 32, 33, 34
+PATIENCE = 2_000
+"""How often a helper waits for work before it leaves: for about a millisecond in all."""
+_LOOKS = 300
+"""At the board, before a waiting thread yields."""
+_UNCLAIMED, _UNFINISHED, _YIELD, _ASSIGNED, _POSTED, _ITEMS = 0, 16, 24, 32, 33, 34
 """The places in a thread's row of the board. Those that threads compete for have a cache line each."""
 
 
 def new_board(threads: int, most_items: int) -> Ints:
-    return np.zeros((threads, _ITEMS + most_items + 16), dtype=np.int64)
+    board = np.zeros((threads, _ITEMS + most_items + 16), dtype=np.int64)
+    # Cached code cannot hold an address, so it reads this one from the board.
+    yields = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+    board[:, _YIELD] = ctypes.cast(yields, ctypes.c_void_p).value
+    return board
 
 
 @inlined
@@ -59,6 +68,15 @@ def all_finished(board: Ints) -> bool:
 
 
 @step
+def wait(board: Ints, thread: int) -> None:
+    """Return once there may be something to do, or else after offering the core to a thread that has."""
+    for _ in range(_LOOKS):
+        if load(board[thread, _UNCLAIMED:]) > 0 or (thread == 0 and all_finished(board)):
+            return
+    call(board[thread, _YIELD:])
+
+
+@step
 def reclaim(array: Array) -> None:
     """Call this before overwriting an array that another thread has read. Its contents are lost.
 
@@ -74,6 +92,12 @@ def reclaim(array: Array) -> None:
 def stream_zeros(line: Array) -> None:
     """The store bypasses the caches."""
     line[:] = 0
+
+
+@instruction
+def call(cell: Ints) -> None:
+    """Call the C function at this address, which takes no arguments."""
+    ctypes.CFUNCTYPE(None)(int(cell[0]))()
 
 
 @instruction

@@ -20,22 +20,27 @@ WORTH_A_THREAD = 150_000
 
 @functools.cache
 def cores() -> int:
-    """The cores that this process may use. Process pools announce each worker's share in NUMBA_NUM_THREADS."""
-    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(present, int(os.environ.get("NUMBA_NUM_THREADS", present))))
+    """The cores that this process may use, within any quota. Process pools put a worker's share in NUMBA_NUM_THREADS."""
+    from joblib import cpu_count
+
+    share = os.environ.get("NUMBA_NUM_THREADS", "").strip()
+    return max(1, min(cpu_count(), int(share)) if share.isdecimal() else cpu_count())
 
 
 def threads_for(cells: int) -> int:
     """How many threads to use, here and now, on that much work."""
-    return max(1, min(_allowed.get() or cores(), cells // WORTH_A_THREAD))
+    wanted = min(_allowed.get() or cells, cells // WORTH_A_THREAD)
+    return min(wanted, cores()) if wanted > 1 else 1  # Counting the cores takes longer than a small fit.
 
 
 @contextmanager
 def thread_limit(n_jobs: int | None) -> Iterator[None]:
     """Allow at most `n_jobs` threads; -1 is all, -2 all but one. An inner limit never raises an outer one."""
-    outer = _allowed.get() or cores()
-    wanted = 1 if n_jobs is None else n_jobs if n_jobs > 0 else outer + 1 + n_jobs
-    token = _allowed.set(max(1, min(outer, wanted)))
+    allowed = _allowed.get()
+    if n_jobs != -1:
+        outer = allowed or cores()
+        allowed = max(1, min(outer, 1 if n_jobs is None else n_jobs if n_jobs > 0 else outer + 1 + n_jobs))
+    token = _allowed.set(allowed)
     try:
         yield
     finally:

@@ -5,13 +5,10 @@ import numbers
 import secrets
 from typing import Literal
 
-import numpy as np
-
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
 from ensemble.core.estimator import configurable, seed_parameter
 from ensemble.core.parameters import parameter
-from ensemble.data.identifiers import identifier_columns
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
 from ensemble.learners.tree_classifier import TreeClassifier
@@ -47,10 +44,7 @@ class DecisionTree(TreeClassifier):
             max_features=self._columns_per_split(len(X.schema)),
             seed=secrets.randbits(32) if self.random_state is None else int(self.random_state) % 2**32,
         )
-        # A subset of identifiers splits any training set perfectly, and says nothing about new rows.
-        identifiers = identifier_columns(X, weight)
-        columns = np.delete(np.arange(len(X.schema)), identifiers) if identifiers else None
-        self.tree_ = grow(X, y, weight, rules, columns)
+        self.tree_ = grow(X, y, weight, rules)
 
     def _columns_per_split(self, n_columns: int) -> int:
         if self.max_features is None or not n_columns:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, Ints
+from ensemble.core.arrays import Floats
 from ensemble.core.threads import in_background, stop_if_abandoned, threads_for
 from ensemble.data.index import build_index
 from ensemble.data.labels import Labels
@@ -30,17 +30,13 @@ class Rules(NamedTuple):
     seed: int = 0
 
 
-def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None = None) -> Tree:
-    """Grow a tree that tests only the given columns, or any."""
+def grow(X: Table, y: Labels, weight: Floats, rules: Rules) -> Tree:
     index, spaces, (n_rows, n_columns) = X.shared(build_index), X.shared(Workspaces), X.values.shape
     # Passing the rows between cores costs as much as three columns' work.
     threads = threads_for(len(weight) * max(1, n_columns - 3) * (1 + min(rules.max_depth, 6)))
     space = spaces.fitting(index, (len(y.classes), rules.max_depth, rules.min_leaf > 1, threads))
-    job, n_allowed = space.job, n_columns if columns is None else len(columns)
-    if columns is not None or not space.allows_all_columns:
-        job.columns[:n_allowed] = np.arange(n_columns) if columns is None else columns
-        space.allows_all_columns = columns is None
-    job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_allowed, space.mean_bins, space.batch, threads)
+    job = space.job
+    job.rules[0] = (CRITERIA.index(rules.criterion), *rules[1:], n_columns, space.mean_bins, space.batch, threads)
     job.progress[0] = _AT_THE_START
     weight = np.ascontiguousarray(weight, np.float64)
     sample, space.tree = Sample(_ALL_ROWS if X.is_whole else X.rows, y.codes, weight, np.add.reduce(weight)), None
@@ -55,7 +51,7 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules, columns: Ints | None
         if phase == GROWN:
             break
         if phase == CONFLICT:
-            return grow(Table(X, X.schema), y, weight, rules, columns)
+            return grow(Table(X, X.schema), y, weight, rules)
         space.labels = np.resize(space.labels, max(len(space.labels), 2 * (n_labels + len(job.subsets))))
     nodes = np.frombuffer(bytearray(space.node_bytes[: n_nodes * NODE.itemsize]), NODE)  # Records are slow to copy.
     space.tree = Tree(nodes, job.distribution[:n_nodes].copy(), space.labels[:n_labels].copy(), depth)

@@ -3,7 +3,7 @@
 The node's rows fall into *groups*: one for each label present and, in a tree, one for missing values. A stump sets
 one label against the rest. A tree tries subsets of the groups. With two classes the best subset is a prefix of the
 groups ordered by one class's share (Breiman et al., 1984). With more, all subsets are tried if the groups are few,
-and otherwise the prefixes of each class's order.
+and otherwise the prefixes of each class's order. Many labels are pooled and shrunk first: see `pooling.py`.
 """
 
 import numpy as np
@@ -11,8 +11,9 @@ import numpy as np
 from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.data.index import MISSING
-from ensemble.learners.trees.impurity import left_is_heavier, mass_of, offer
-from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, ByRow, Record, Scratch
+from ensemble.learners.trees.impurity import cost_of, left_is_heavier, mass_of, offer
+from ensemble.learners.trees.pooling import pool_groups, sum_by_label
+from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, ByRow, Job, Record, Scratch
 
 FEW_GROUPS = 10
 
@@ -48,32 +49,65 @@ def group_rows(rows: Ints, rank: Ints, by_row: ByRow, channels: Ints, groups: In
 
 @inlined
 def offer_groups(
+    job: Job,
+    scratch: Scratch,
     search: Record,
-    is_stump: bool,
+    rows: Ints,
+    rank: Ints,
     count: int,
     n_labels: int,
-    scratch: Scratch,
     classes: Ints,
     channels: Ints,
     best: Ints,
-    subsets: Ints,
 ) -> None:
-    """Offer the column's tests. If one is the cheapest so far, list in `subsets` the labels that it sends left."""
-    groups, labels, sides = scratch.groups, scratch.group_labels, scratch.sides
-    if is_stump:
+    """Offer the column's tests. If one is the cheapest so far, list in `job.subsets` the labels that it sends left."""
+    groups, labels, sides, side_of = scratch.groups, scratch.group_labels, scratch.sides, scratch.side_of_group
+    if job.rules[0].is_stump:
         _offer_labels(search, groups, labels[:count], n_labels, sides, classes, best)
         if search.column == search.at_column:
-            subsets[search.subset_start], search.subset_end = search.cut, search.subset_start + 1
+            job.subsets[search.subset_start], search.subset_end = search.cut, search.subset_start + 1
         return
     labels[count] = MISSING
     for k in channels:
         groups[count, k] = sides[ABSENT, k]
     count += search.at_missing != NONE
-    if count > 1:
-        _offer_subsets(search, groups[:count], scratch.group_keys, sides, classes, channels, best)
-        if search.column == search.at_column:
-            _mark_subset(search, groups[:count], scratch.group_keys, classes, scratch.side_of_group)
-            _list_subset(search, labels[:count], scratch.side_of_group, classes, best, subsets)
+    offered, pool, is_pooled = groups[:count], NONE, job.has_many_labels[search.at_column]
+    if is_pooled:
+        if count < 2 or _cost_apart(search, offered, classes) > search.limit:
+            return
+        sum_by_label(search, rows, rank, job.by_row.mass, labels[:count], scratch.pooling.sums)
+        n_offered, pool = pool_groups(search, count, scratch, classes, channels)
+        offered = scratch.pooling.groups[:n_offered]
+    if len(offered) > 1:
+        _offer_subsets(search, offered, scratch.group_keys, sides, classes, channels, best)
+    if search.column == search.at_column:
+        _mark_subset(search, offered, scratch.group_keys, classes, side_of)
+        pool_side = NONE if pool == NONE else side_of[pool]
+        if is_pooled:
+            _unpool(groups[:count], scratch.pooling.group_of, side_of, channels, best)
+        _list_subset(search, labels[:count], side_of, pool_side, classes, best, job.subsets)
+
+
+@step
+def _cost_apart(search: Record, groups: Ints, classes: Ints) -> float:
+    """With a branch for each group. No subset of them costs less, pooled and shrunk or not."""
+    cost = 0.0
+    for group in groups:
+        cost += cost_of(search, group, classes)
+    return cost
+
+
+@step
+def _unpool(groups: Ints, group_of: Ints, side_of_group: Ints, channels: Ints, best: Ints) -> None:
+    """Give each label the side of the group that it went to, and tally the two sides as they really are."""
+    for k in channels:
+        best[LEFT, k] = best[RIGHT, k] = 0
+    for group in range(len(groups)):
+        group_of[group] = side_of_group[group_of[group]]
+    for group in range(len(groups)):
+        side_of_group[group] = group_of[group]
+        for k in channels:
+            best[side_of_group[group], k] += groups[group, k]
 
 
 @inlined
@@ -161,10 +195,17 @@ def _order_by_share(groups: Ints, k: int, classes: Ints, order: Ints) -> None:
 
 
 @step
-def _list_subset(search: Record, labels: Ints, side_of_group: Ints, classes: Ints, best: Ints, subsets: Ints) -> None:
-    """List the labels that go left, having turned the test so that missing values and unseen labels go right."""
+def _list_subset(
+    search: Record, labels: Ints, side_of_group: Ints, pool_side: int, classes: Ints, best: Ints, subsets: Ints
+) -> None:
+    """List the labels that go left, having turned the test so that missing values and unseen labels go right.
+
+    Where no row lacks a value, those go with the pool, or else with the heavier side.
+    """
     if labels[-1] == MISSING:
         listed = RIGHT if side_of_group[len(labels) - 1] == LEFT else LEFT
+    elif pool_side != NONE:
+        listed = RIGHT if pool_side == LEFT else LEFT
     else:
         listed = RIGHT if left_is_heavier(mass_of(best[LEFT], classes), mass_of(best[RIGHT], classes)) else LEFT
     search.subset_end = search.subset_start

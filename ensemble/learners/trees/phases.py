@@ -2,10 +2,11 @@
 
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, monotype_kernel
-from ensemble.core.team import PATIENCE, all_finished, assign, claim, finish, post
+from ensemble.core.team import PATIENCE, all_finished, assign, claim, finish, post, wait
 from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
 from ensemble.learners.trees.nodes import harvest, plant
+from ensemble.learners.trees.pooling import mark_many_labels
 from ensemble.learners.trees.search import search_item
 from ensemble.learners.trees.sending import join_stretches, send_item
 from ensemble.learners.trees.splitting import choose, may_split, queue, queue_children
@@ -51,12 +52,15 @@ def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample,
                 send_item(index, job, scratch, job.items[position])
             finish(job.board)
             idle = 0
-        elif scratch.thread:
-            idle += _AT_REST if progress.phase >= PAUSED else 1
-        elif all_finished(job.board):
+        elif scratch.thread or not all_finished(job.board):
+            wait(job.board, scratch.thread)
+            idle += 0 if scratch.thread == 0 else _AT_REST if progress.phase >= PAUSED else 1
+        else:
             if progress.phase == PLANT and not plant(job, sample, weight):
                 progress.phase = CONFLICT
                 return
+            if progress.phase == PLANT:
+                mark_many_labels(index, job, scratch.group_labels)
             _conclude_phase(index, job, weight, labels)
             if progress.phase == SUM and progress.n_waiting == 0:
                 harvest(index, job, cells)

@@ -49,13 +49,11 @@ def share_limit(search: Record, growing: Record) -> None:
 
 
 @inlined
-def list_columns(job: Job, item: Record, room: Ints) -> int:
-    """List the item's columns that may be tested, and return how many they are."""
-    count = 0
-    for column in job.columns[: job.rules[0].n_columns]:
-        room[np.uint32(count)] = column
-        count += (item.first_column <= column) & (column < item.end_column)
-    return count
+def list_columns(item: Record, room: Ints) -> int:
+    """List the item's columns, and return how many they are."""
+    for column in range(item.first_column, item.end_column):
+        room[column - item.first_column] = column
+    return item.end_column - item.first_column
 
 
 @inlined

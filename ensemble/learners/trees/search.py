@@ -24,7 +24,7 @@ def search_item(index: Index, job: Job, scratch: Scratch, item: Record, best: In
     growing, rules = job.growing[item.node], job.rules[0]
     channels = scratch.classes[: begin_search(item, job, scratch, item.node)]
     classes, rows = channels[: len(channels) - (rules.min_leaf > 1)], job.rows[place_of(growing)]
-    columns = scratch.columns[: list_columns(job, item, scratch.columns)]
+    columns = scratch.columns[: list_columns(item, scratch.columns)]
     slot = scratch.thread if growing.slot == NONE else growing.slot
     for start in range(0, len(columns), rules.max_features):
         drawn = columns[start : start + rules.max_features]
@@ -96,7 +96,7 @@ def _search_column(
                 size = group_bins(histogram, index.n_bins[column], channels, groups, labels)
             else:
                 size = group_rows(scratch.ordered[:size], rank, by_row, channels, groups, labels)
-            offer_groups(search, rules.is_stump != 0, size, n_labels, scratch, classes, channels, best, job.subsets)
+            offer_groups(job, scratch, search, rows, rank, size, n_labels, classes, channels, best)
             return
         if not binned:
             scan_ordered(job, scratch, search, scratch.ordered[:size], rank, channels, best)

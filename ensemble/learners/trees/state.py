@@ -36,7 +36,7 @@ RULES = _record(
     min_leaf=int,
     max_features=int,
     seed=int,
-    n_columns=int,  # How many of `Job.columns` count.
+    n_columns=int,
     mean_bins=int,
     batch=int,  # The most nodes in one.
     threads=int,
@@ -138,8 +138,8 @@ class Job(NamedTuple):
     """[depth % 2, position]: the training rows, grouped by node. The table's other rows come last."""
     leaves: Ints
     """In the end, each row's leaf, or NONE for one that is not in the training set."""
-    columns: Ints
-    """The columns that may be tested, ascending."""
+    has_many_labels: Flags
+    """[column]: among the training rows. Such a column's labels are pooled."""
     nodes: Array
     growing: Array
     tallies: Ints
@@ -182,6 +182,18 @@ class Strips(NamedTuple):
     bounds: Floats
 
 
+class Pooling(NamedTuple):
+    """The groups of a column that has many labels, once they are pooled and shrunk."""
+
+    sums: Ints
+    """[label]: its rows, and the sum of their squared weights. The last is for missing values."""
+    group_of: Ints
+    """Where each of `Scratch.groups` went."""
+    groups: Ints
+    credibility: Floats
+    mixture: Floats
+
+
 class Scratch(NamedTuple):
     """What one thread works in."""
 
@@ -203,6 +215,7 @@ class Scratch(NamedTuple):
     """[group, class]: a tally for each label present in the node, then one for missing values."""
     group_labels: Ints
     group_keys: Ints
+    pooling: Pooling
     side_of_group: Ints
     side_of_label: Ints
     """RIGHT, except while a node's rows are being sent down."""

@@ -8,7 +8,7 @@ from ensemble.data.index import LANES, NUMERIC, ORDER, Index
 from ensemble.learners.trees.bounds import EDGE, bound_bins, lower_limit
 from ensemble.learners.trees.histogram import add_all_rows, add_rows, add_uncommon_rows, clear, subtract
 from ensemble.learners.trees.nodes import place_of
-from ensemble.learners.trees.scanning import begin_search, list_columns, share_limit, start_scan
+from ensemble.learners.trees.scanning import begin_search, share_limit, start_scan
 from ensemble.learners.trees.state import ABSENT, NONE, Job, Record, Scratch
 
 
@@ -41,7 +41,7 @@ def sum_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
     for node in (item.node, growing.heir):
         if node != NONE:
             slot, channels = job.growing[node].slot, scratch.classes[: begin_search(item, job, scratch, node)]
-            for column in scratch.columns[: list_columns(job, item, scratch.columns)]:
+            for column in range(first, end):
                 bound_column(index, job, scratch, item, slot, column, channels)
             share_limit(item, job.growing[node])
 

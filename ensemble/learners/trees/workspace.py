@@ -22,6 +22,7 @@ from ensemble.learners.trees.state import (
     RULES,
     ByRow,
     Job,
+    Pooling,
     Scratch,
     Strips,
     Tile,
@@ -60,7 +61,7 @@ class Workspace:
             tags=np.empty(n_rows, np.uint8),
             rows=np.empty((2, n_rows), np.uint32),
             leaves=np.empty(n_rows, np.int32),
-            columns=np.arange(n_columns),
+            has_many_labels=np.zeros(n_columns, np.bool_),
             nodes=np.empty(max_nodes, NODE),
             growing=np.empty(max_nodes, GROWING),
             tallies=np.empty((max_nodes, n_classes + 1), np.int64),
@@ -76,7 +77,7 @@ class Workspace:
             best_sides=np.empty((n_items, 2, n_classes + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
-        self.node_bytes, self.allows_all_columns = self.job.nodes.view(np.uint8).data, True
+        self.node_bytes = self.job.nodes.view(np.uint8).data
         self.scratches = [
             _scratch(thread, n_rows, n_columns, n_classes + 1, most_labels, n_fine) for thread in range(threads)
         ]
@@ -99,6 +100,13 @@ def _scratch(thread: int, n_rows: int, n_columns: int, tally: int, most_labels: 
         groups=np.empty((groups, tally), np.int64),
         group_labels=np.empty(groups, np.int64),
         group_keys=np.empty((2, groups), np.int64),
+        pooling=Pooling(
+            sums=np.empty((most_labels + 1, 2), np.int64),
+            group_of=np.empty(groups, np.int64),
+            groups=np.empty((groups, tally), np.int64),
+            credibility=np.empty(groups),
+            mixture=np.empty(tally),
+        ),
         side_of_group=np.empty(groups, np.uint8),
         side_of_label=np.full(most_labels + 1, RIGHT, np.uint8),
     )
