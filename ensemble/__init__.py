@@ -1,6 +1,6 @@
 """Boosting, bagging and experiments, with Weka's numbers and scikit-learn's interface."""
 
-from ensemble.core.errors import BoostingWarning, EnsembleError, InputError
+from ensemble.core.errors import BoostingWarning, DataWarning, EnsembleError, InputError
 from ensemble.core.estimator import configurable, learned
 from ensemble.core.parameters import parameter
 from ensemble.core.protocol import BaseClassifier
@@ -36,6 +36,7 @@ __all__ = [
     "BoostingWarning",
     "Classifier",
     "Column",
+    "DataWarning",
     "Dataset",
     "DecisionStump",
     "DecisionTree",

@@ -1,10 +1,12 @@
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from ensemble import DataWarning
 from ensemble.cli import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -48,3 +50,9 @@ def command(folder, capfd):
         return printed
 
     return run
+
+
+@pytest.fixture
+def no_notes():
+    with warnings.catch_warnings(action="error", category=DataWarning):
+        yield

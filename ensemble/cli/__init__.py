@@ -3,14 +3,14 @@
 import atexit
 import gc
 import os
+import signal
 import sys
-import warnings
 from typing import Annotated
 
 import typer
 
 from ensemble.cli import experiments, models
-from ensemble.cli.console import tell
+from ensemble.cli.console import prepare_streams, tell, warnings_as_text
 from ensemble.core.errors import EnsembleError, InputError, MissingExtraError
 from ensemble.core.version import __version__
 
@@ -40,13 +40,13 @@ for model_command in (models.evaluate, models.train, models.predict, models.show
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, with 2 for bad input, or with 1 for a failed run."""
-    getattr(sys.stdout, "reconfigure", lambda errors: None)(errors="replace")
+    prepare_streams()
     if arguments is None:  # The process is ours. Searching its modules for garbage takes a fifth of a short command.
         gc.freeze()
         atexit.register(gc.freeze)
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # So that drafts are removed.
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+        with warnings_as_text():
             app(arguments, prog_name="ensemble")
     except (InputError, MissingExtraError) as error:
         _leave(str(error), 2)
@@ -54,7 +54,8 @@ def main(arguments: list[str] | None = None) -> None:
         _leave(str(error), 1)
     except OSError as error:
         bad_path = isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError | PermissionError)
-        _leave(f"{error.filename}: {error.strerror}." if error.filename else str(error), 2 if bad_path else 1)
+        advice = " If it is open in another program, close it." * isinstance(error, PermissionError)
+        _leave(f"{error.filename}: {error.strerror}.{advice}" if error.filename else str(error), 2 if bad_path else 1)
     except MemoryError:
         _leave("There is not enough memory. Use fewer rows, columns or members.", 1)
     except Exception as error:

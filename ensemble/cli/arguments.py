@@ -26,7 +26,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapped(**arguments: Any) -> None:
         reading = {name: value for name in declared if (value := arguments.pop(name)) not in (None, [], ())}
-        for name in reading.keys() & {"ignore", "nominal"}:
+        for name in reading.keys() & {"ignore", "use", "nominal"}:
             reading[name] = split_names(reading[name])
         command(reading=reading, **arguments)
 
@@ -39,7 +39,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _option(declared: Parameter) -> inspect.Parameter:
-    kind: Any = list[str] if declared.item else bool if bool in declared.kinds else str
+    kind: Any = list[str] if declared.item else next((k for k in (bool, int) if k in declared.kinds), str)
     annotation = Annotated[kind | None, typer.Option(help=declared.doc, show_default=False)]
     return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 

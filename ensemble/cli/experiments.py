@@ -3,7 +3,6 @@
 import json
 import re
 import textwrap
-import threading
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +16,7 @@ from ensemble.core.files import write_text
 from ensemble.core.parameters import parameters_of
 from ensemble.core.text import aligned, counted
 from ensemble.data.options import ReadOptions
-from ensemble.data.profile import doubts_about, profile_of, unseen_note
+from ensemble.data.profile import profile_of
 from ensemble.data.readers import load
 from ensemble.data.samples import SAMPLES
 from ensemble.experiment.config import read_config
@@ -48,7 +47,6 @@ def run(
     experiment = read_config(config)
     out = out or Path("results", re.sub(r"[^\w.-]+", "-", experiment.name).strip(".-")[:100] or "experiment")
     page = _page if report else None
-    threading.excepthook = lambda failure: None  # On Ctrl-C, joblib's own threads can trip over each other.
     try:
         with progress_bar() as progress:
             results = run_experiment(experiment, out, jobs=jobs, scheduler=scheduler, progress=progress, report=page)
@@ -56,7 +54,8 @@ def run(
         tell(f"Stopped. The finished folds are saved in {out}; the same command resumes.")
         raise typer.Exit(130) from None
     say(results.as_text(width()) + "\n")
-    tell_notes("Note", _notes_on(results.materials) + results.advice)
+    _tell_remarks(results.materials)
+    tell_notes("Note", results.advice)
     tell_notes("Failed", results.failures)
     if results.set_aside:
         tell(f"The files of an earlier run were moved to {results.set_aside}")
@@ -72,18 +71,17 @@ def _page(results: Results) -> str:
     return report_html(results)
 
 
-def _notes_on(materials: dict[str, Material]) -> list[str]:
-    notes = [f"{name}: {note}" for name, material in materials.items() for note in doubts_about(material.data)]
-    return notes + [
-        f"{name}'s test file has {unseen_note(m.unseen)}" for name, m in materials.items() if any(m.unseen.values())
-    ]
+def _tell_remarks(materials: dict[str, Material]) -> None:
+    for name, material in materials.items():
+        for remark in material.remarks:
+            tell(f"{name}: {remark}")
 
 
 def check(config: Config) -> None:
     """Check a config and its data files, without training."""
     experiment = read_config(config)
     materials = load_materials(experiment)
-    tell_notes("Note", _notes_on(materials))
+    _tell_remarks(materials)
     folds = sum(len(material.divisions(experiment.design)) for material in materials.values()) * len(experiment.models)
     sizes = counted(len(materials), "data set"), counted(len(experiment.models), "model"), counted(folds, "fold")
     say(f"{config} is valid: {', '.join(sizes)}.")

@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
-import attrs
 import typer
 
 from ensemble.cli.arguments import Data, ModelFile, ModelSpec, check_output, split_names, with_reading_options
@@ -13,13 +12,14 @@ from ensemble.cli.console import say, tell
 from ensemble.core.errors import InputError
 from ensemble.core.files import replacing
 from ensemble.core.text import counted
+from ensemble.data.notes import unseen_cells
 from ensemble.data.options import ReadOptions
-from ensemble.data.profile import profile_of, schema_lines, unseen_note
+from ensemble.data.profile import profile_of, schema_lines
 from ensemble.data.readers import load, load_test
 from ensemble.evaluation import validation
 from ensemble.experiment.config import read_spec
 from ensemble.registry.specs import build
-from ensemble.storage.model_file import Reading, check_savable, is_model_file, load_model, reading_of, save_model
+from ensemble.storage.model_file import Reading, check_savable, is_model_file, load_model, save_model
 from ensemble.storage.onnx_export import to_onnx
 from ensemble.storage.predicting import write_predictions
 from ensemble.storage.showing import model_text
@@ -45,7 +45,8 @@ def evaluate(
     else:
         tested, unseen = load_test(test, training, ReadOptions(**reading))
         result = validation.evaluate(model, training, tested)
-        method = f"Tested on {test}: {counted(len(tested), 'row')}, {unseen_note(unseen)}"
+        method = f"Tested on {test}: {counted(len(tested), 'row')}, {unseen_cells(sum(unseen.values()))}"
+        method = "\n".join([method, *tested.remarks])
     say(f"{model!r}\n{method}\n\n{result}")
 
 
@@ -64,7 +65,7 @@ def train(
     training = load(data, **reading)
     say(profile_of(training) + "\n")
     model.fit(training.X, training.y, training.weights)
-    save_model(model, out, Reading(ReadOptions(**reading), training.y.name))
+    save_model(model, out, Reading(training.reading, training.y.name))
     say(f"Saved {model!r} to {out}")
 
 
@@ -84,13 +85,12 @@ def predict(
         check_output(out, model_file, data)
         if is_model_file(out) or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".arff", ".gz", ".yaml"):
             raise InputError(f"{out}: Predictions are CSV, and this names another kind of file. End the name in .csv.")
-    saved = reading_of(model := load_model(model_file))
-    how = Reading(attrs.evolve(saved.options, **reading), reading.get("target", saved.target))
+    model = load_model(model_file)
     with replacing(out) if out else nullcontext(sys.stdout.buffer) as stream:
-        done = write_predictions(model, data, how, stream, split_names(keep or []), explain)
+        done = write_predictions(model, data, ReadOptions(**reading), stream, split_names(keep or []), explain)
         stream.flush()
-    tell("\n".join(schema_lines(model.schema_)))
-    tell(f"Predicted {counted(done.rows, 'row')}: {counted(done.missing, 'missing cell')}, {unseen_note(done.unseen)}")
+    tell("\n".join([*schema_lines(model.schema_), *done.remarks]))
+    tell(f"Predicted {counted(done.rows, 'row')}: {counted(done.missing, 'missing cell')}, {unseen_cells(done.unseen)}")
 
 
 @with_reading_options

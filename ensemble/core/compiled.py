@@ -5,10 +5,13 @@ spares it Numba's reference counting, which costs more than the work in a small 
 """
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+IS_INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
 
 
 class _Kernel:
@@ -19,6 +22,10 @@ class _Kernel:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
+        if IS_INTERPRETED:
+            from ensemble.core.interpreter import interpreted
+
+            return interpreted(self._function)
         from ensemble.core.compiler import dispatcher
 
         return dispatcher(self._function, **self._options)
@@ -49,6 +56,12 @@ class _Step:
 
         return callable_type(self._function, self._kind, self._fuses)
 
+    def __call__(self, *arguments: Any) -> Any:
+        """Only a kernel that runs as plain Python calls this."""
+        from ensemble.core.interpreter import with_wrapping_casts
+
+        return with_wrapping_casts(self._function)(*arguments)
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
@@ -65,7 +78,7 @@ def monotype_kernel(function: Function) -> Function:
 
     Finding the types of sixty arrays takes as long as growing a small tree.
     """
-    return cast(Function, _MonotypeKernel(function))
+    return cast(Function, _Kernel(function) if IS_INTERPRETED else _MonotypeKernel(function))
 
 
 def step(function: Function) -> Function:

@@ -14,12 +14,12 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from ensemble.core.linker import with_plain_extremes
+from ensemble.core.sources import source_digest
 
 config: Any = numba.config
 log = logging.getLogger("ensemble")
 
 _SECONDS_UNNOTICED = 1.5
-_DRAWN_ON_EVERYWHERE = ("core/linker.py", "core/radix.py", "core/team.py", "core/ties.py", "data/index.py")
 
 
 def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
@@ -33,7 +33,7 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
 
 
 class _FolderCache(FunctionCache):
-    """Numba's cache, renewed when a file that the kernel may draw on changes: Numba watches only the kernel's own."""
+    """Numba's cache, renewed when any file of the package changes: Numba watches only the kernel's own."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -70,10 +70,10 @@ class _CacheFile(IndexDataCacheFile):
 
 
 @functools.cache
-def _stamp(folder: Path) -> tuple[float, ...]:
+def _stamp(folder: Path) -> str:
+    """`folder` is that of the kernel, which may be a plug-in's."""
     package = Path(__file__).parents[1]
-    sources = [*sorted(folder.glob("*.py")), *(package / name for name in _DRAWN_ON_EVERYWHERE)]
-    return tuple(source.stat().st_mtime for source in sources)
+    return source_digest(package, "**/*.py") + ("" if folder.is_relative_to(package) else source_digest(folder, "*.py"))
 
 
 @functools.cache

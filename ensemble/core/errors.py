@@ -2,8 +2,12 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+import inspect
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
+from typing import Any
 
 
 class EnsembleError(Exception):
@@ -23,7 +27,36 @@ class MissingExtraError(EnsembleError, ImportError):
 
 
 class BoostingWarning(UserWarning):
-    """Boosting never got started."""
+    """Boosting never got started, or did harm."""
+
+
+class DataWarning(UserWarning):
+    """The data can be understood in two ways, or may mislead a model. The commands print these as notes."""
+
+
+def warn(message: str, category: type[Warning] = DataWarning) -> None:
+    """Warn at the user's own line, however deep in the package the cause was found."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("ensemble."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def gathered_notes() -> Iterator[list[str]]:
+    """Keep the text of each `DataWarning` in a list, in place of showing it."""
+    notes: list[str] = []
+    with warnings.catch_warnings(action="always", category=DataWarning):
+        show = warnings.showwarning
+
+        def gather(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+            if not issubclass(category, DataWarning):
+                show(message, category, *where, **more)
+            elif str(message) not in notes:
+                notes.append(str(message))
+
+        warnings.showwarning = gather
+        yield notes
 
 
 def located(source: object, line: int | None, problem: str) -> InputError:

@@ -71,7 +71,7 @@ class Estimator:
             raise error(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "classes_" in vars(self)
+        return "coded_classes_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
@@ -82,6 +82,32 @@ class Estimator:
             classifier_tags=ClassifierTags(),
             input_tags=InputTags(allow_nan=True),
         )
+
+    def get_metadata_routing(self) -> Any:
+        """Whether `fit` and `score` want weights, where scikit-learn routes them. Until that is said, it refuses."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        if "_metadata_request" in vars(self):  # The name under which scikit-learn's `clone` copies it.
+            return copy.deepcopy(self._metadata_request)
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in (request.fit, request.score):
+            method.add_request(param="sample_weight", alias=None)
+        return request
+
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        return self._request("fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        return self._request("score", sample_weight)
+
+    def _request(self, method: str, alias: bool | str | None) -> Self:
+        import sklearn
+
+        if not sklearn.get_config()["enable_metadata_routing"]:
+            raise RuntimeError("Requests need routing: call sklearn.set_config(enable_metadata_routing=True) first.")
+        self._metadata_request: Any = self.get_metadata_routing()
+        getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
+        return self
 
     def __repr__(self) -> str:
         shown = {name: repr(getattr(self, name)) for name in parameters_of(type(self))}

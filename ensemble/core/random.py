@@ -21,7 +21,16 @@ class JavaRandom:
         self.state = np.array([(seed ^ _MULTIPLIER) & _MASK], dtype=np.int64)
 
     def copy(self) -> "JavaRandom":
-        return JavaRandom(int(self.state[0]) ^ _MULTIPLIER)
+        return JavaRandom.at(int(self.state[0]))
+
+    @classmethod
+    def at(cls, state: int) -> "JavaRandom":
+        return cls(state ^ _MULTIPLIER)
+
+    def rewind(self, draws: int) -> None:
+        """Undo that many draws from an alias table, which take two steps each. The period is 2⁴⁸."""
+        power = pow(_MULTIPLIER, -2 * draws % 2**48, (_MULTIPLIER - 1) << 48)
+        self.state[0] = (power * int(self.state[0]) + 11 * (power - 1) // (_MULTIPLIER - 1)) & _MASK
 
     def next_int(self) -> int:
         return (_next_bits(self.state, 32) ^ 1 << 31) - (1 << 31)

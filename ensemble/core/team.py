@@ -5,6 +5,7 @@ that stay awake for a moment claim them. The leader claims items too, and so nev
 """
 
 import ctypes
+import functools
 import sys
 
 import numpy as np
@@ -22,10 +23,17 @@ _UNCLAIMED, _UNFINISHED, _YIELD, _ASSIGNED, _POSTED, _ITEMS = 0, 16, 24, 32, 33,
 
 def new_board(threads: int, most_items: int) -> Ints:
     board = np.zeros((threads, _ITEMS + most_items + 16), dtype=np.int64)
-    # Cached code cannot hold an address, so it reads this one from the board.
-    yields = ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
-    board[:, _YIELD] = ctypes.cast(yields, ctypes.c_void_p).value
+    board[:, _YIELD] = _address_of_yield()  # Cached code cannot hold an address, so it reads this one here.
     return board
+
+
+@functools.cache
+def _address_of_yield() -> int:
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 @inlined

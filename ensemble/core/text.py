@@ -1,24 +1,20 @@
 """Keeping users' text as text, in a terminal and in a spreadsheet."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
 
 
-def encoding_of(content: bytes, legacy: str = "cp1252") -> str | None:
-    """A Unicode encoding that fits, or else the legacy one if that does."""
-    from charset_normalizer import from_bytes
+def encoding_of(content: bytes) -> str | None:
+    """None if it is not text."""
+    import chardet
 
-    matches = from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "utf_32", legacy], threshold=100, preemptive_behaviour=False
-    )
-    # They stand in the order of how much like prose they read, which says little about a table or a config.
-    return min((match.encoding for match in matches), key=lambda name: not name.startswith("utf"), default=None)
+    return chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
 
 
 def printable(value: object) -> str:
@@ -33,10 +29,11 @@ def spreadsheet_safe(text: str) -> str:
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
     """Lay out rows as CSV that is safe to open in a spreadsheet. None and NaN become empty cells."""
-    text = io.StringIO()
+    lines: list[str] = []
     cells = ([spreadsheet_safe(c) if isinstance(c, str) else c if c == c else None for c in row] for row in rows)
-    csv.writer(text, lineterminator="\n").writerows(cells)
-    return text.getvalue()
+    # The writer quotes only those line breaks that its own terminator has.
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(cells)
+    return "".join(f"{line[:-2]}\n" for line in lines)
 
 
 def shortened(text: str, most: int) -> str:
@@ -47,6 +44,10 @@ def shortened(text: str, most: int) -> str:
 def counted(number: int, noun: str) -> str:
     """Return `1 row`, `2,000 rows` or `3 classes`."""
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    return ", ".join(items[:most]) + f", and {len(items) - most:,} more" * (len(items) > most)
 
 
 def aligned(rows: Sequence[Sequence[object]], left: int = 1) -> str:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
+from ensemble.core.compiled import IS_INTERPRETED
+
 Result = TypeVar("Result")
 
 _allowed: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -20,9 +22,11 @@ WORTH_A_THREAD = 150_000
 
 @functools.cache
 def cores() -> int:
-    """The cores that this process may use, within any quota. Process pools put a worker's share in NUMBA_NUM_THREADS."""
+    """The cores that this process may use, within any quota. A process pool sets its share in NUMBA_NUM_THREADS."""
     from joblib import cpu_count
 
+    if IS_INTERPRETED:  # Its atomic steps are not.
+        return 1
     share = os.environ.get("NUMBA_NUM_THREADS", "").strip()
     return max(1, min(cpu_count(), int(share)) if share.isdecimal() else cpu_count())
 

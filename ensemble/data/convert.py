@@ -1,7 +1,5 @@
 """From arrays, nested lists and data frames to a `Table`."""
 
-import datetime
-import numbers
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,41 +7,81 @@ import numpy as np
 from attrs import evolve
 
 from ensemble.core.arrays import Array, Floats
-from ensemble.core.errors import InputError, InputTypeError, quoted
-from ensemble.data.labels import is_missing
+from ensemble.core.errors import InputError, InputTypeError, quoted, warn
+from ensemble.data.cells.block import Block, CellError, Field, Texts
+from ensemble.data.cells.columns import ColumnReader
+from ensemble.data.cells.frames import field_of_objects, field_of_series, is_number_type
+from ensemble.data.cells.request import Request
+from ensemble.data.matching import value
+from ensemble.data.notes import note_unseen
+from ensemble.data.options import ReadOptions
 from ensemble.data.schema import Column, Schema
 from ensemble.data.table import Table
 
-Encoded = tuple[Column, Floats]
-_DATE_FORMAT = "%Y-%m-%d %H:%M:%S"
+FieldAt = Callable[[int, bool], Field]
+"""Gives the column at a position; as labels, if asked."""
+_NO_OPTIONS = ReadOptions()
 
 
-def as_table(X: Any, schema: Schema | None = None, *, owner: str = "the model", copy: bool = False) -> Table:
-    """Return `X` as a table; under `schema`, if given, with columns matched by name and labels by spelling.
+def as_table(
+    X: Any, schema: Schema | None = None, *, owner: str = "the model", copy: bool = False, coded: bool = True
+) -> Table:
+    """Return `X` as a table; under `schema`, if given, with columns and labels matched by name.
 
-    Labels that `schema` lacks become missing. In a plain numeric array, a nominal column holds label positions.
+    Labels that `schema` lacks become missing. In a plain numeric array, a nominal column holds label positions, as a
+    table's own array does. Unless `coded`, one whose labels are numbers holds those numbers, as a frame's array does.
     """
     if isinstance(X, Table):
         if schema is None or X.schema is schema or X.schema == schema:
             return X
         if X.schema.named or X.schema.nominal:
-            return _assemble(lambda at: (X.schema.columns[at], X.column(at)), X.schema, len(X), schema, owner)
+            return _assemble(lambda at, _: _field_of_table(X, at), X.schema, len(X), schema, owner)
     elif not isinstance(X, np.ndarray | list | tuple) and (table := _from_frame(X, schema, owner, copy)) is not None:
         return table
     cells = _as_matrix(X)
     layout = Schema.numeric(cells.shape[1])
     if cells.dtype.kind not in "fiu":
-        return _assemble(lambda at: _encode_cells(layout.names[at], cells[:, at]), layout, len(cells), schema, owner)
-    if schema is not None:
-        _check_width(layout, schema, owner)
-    return Table(cells, schema, copy=copy)
+        return _assemble(
+            lambda at, spelled: field_of_objects(layout.names[at], cells[:, at], spelled),
+            layout,
+            len(cells),
+            schema,
+            owner,
+        )
+    if schema is None:
+        return Table(cells, copy=copy)
+    _check_width(layout, schema, owner)
+    if not (valued := [at for at in schema.nominal if _holds_values(cells[:, at], schema.columns[at], coded)]):
+        return Table(cells, schema, copy=copy)
+    cells, request = cells.astype(np.float64), Request("X", _NO_OPTIONS, schema)
+    for at in valued:
+        cells[:, at] = _read(Field(schema.names[at], cells[:, at]), schema.columns[at], request)[1]
+    note_unseen(request.findings.unseen, "X")
+    return Table(cells, schema, copy=False)
+
+
+def _holds_values(cells: Array, column: Column, coded: bool) -> bool:
+    """Whether the numbers in a nominal column are the labels themselves, and not their positions."""
+    labels = column.labels or ()
+    if not all(value(label) is not None for label in labels):
+        return False
+    if not coded:
+        return True
+    found = np.unique(cells[cells == cells]).astype(np.float64)
+    as_values = column.codes_of(text or "" for text in Texts.of_numbers(found).spellings)
+    if not np.isin(found, range(len(labels))).all():
+        return True
+    if not np.isnan(as_values).any() and (as_values != found).any():
+        problem = f"The numbers in the nominal column {quoted(column.name)} could be its labels, or their positions."
+        warn(f"{problem} They count as positions, as in training. To pass labels, use a data frame.")
+    return False
 
 
 def _as_matrix(X: Any) -> Array:
     if hasattr(X, "toarray"):
         raise InputTypeError("Sparse matrices are not supported. Pass X.toarray().")
     cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
-    if isinstance(X, list | tuple) and all(map(_is_number_type, set(map(type, cells.flat)))):
+    if isinstance(X, list | tuple) and all(map(is_number_type, set(map(type, cells.flat)))):
         cells = cells.astype(np.float64)
     if isinstance(X, np.ma.MaskedArray):
         cells = np.where(np.ma.getmaskarray(X), np.array(np.nan if cells.dtype.kind in "fiu" else None), cells)
@@ -74,115 +112,55 @@ def _from_frame(X: Any, schema: Schema | None, owner: str, copy: bool) -> Table 
         raise InputTypeError("X is a lazy frame. Pass its rows: X.collect(), or X.compute() in Dask.")
     if not isinstance(frame, nw.DataFrame):
         return None
-    keys = frame.columns
-    named = any(isinstance(key, str) for key in keys)
-    layout = Schema(Column(str(key)) for key in keys) if named else Schema.numeric(len(keys))
-    if schema in (None, layout) and keys and all(kind == nw.Float64 for kind in frame.schema.values()):
-        return Table(frame.to_numpy(), schema or layout, copy=copy)
+    keys: list[Any] = frame.columns
+    # pandas numbers the columns that have no names.
+    is_numbered = set(keys) == set(range(len(keys))) and not (schema and all(map(str.isdecimal, schema.names)))
+    keys = sorted(keys) if is_numbered else keys
+    layout = Schema.numeric(len(keys)) if is_numbered else Schema(Column(str(key)) for key in keys)
+    are_floats = keys == frame.columns and all(kind == nw.Float64 for kind in frame.schema.values())
+    if schema in (None, layout) and keys and are_floats:
+        cells = frame.to_numpy()
+        if cells.dtype == np.float64 and not np.isnan(cells[:, np.isnan(cells[:1]).any(axis=0)]).all(axis=0).any():
+            return Table(cells, schema or layout, copy=copy)
 
-    def encode(position: int) -> Encoded:
-        name, series = layout.names[position], frame.get_column(keys[position])
-        if series.dtype.is_integer():  # Arrow refuses to cast those that a float cannot hold exactly.
-            return Column(name), series.to_numpy().astype(np.float64)
-        if series.dtype.is_numeric():
-            return Column(name), series.cast(nw.Float64).to_numpy()
-        if series.dtype in (nw.Datetime, nw.Date):
-            milliseconds = series.dt.timestamp("us").to_numpy().astype(np.float64) / 1000
-            return Column(name, date_format=_DATE_FORMAT), milliseconds
-        if series.dtype == nw.Duration:
-            return Column(name), series.dt.total_microseconds().to_numpy().astype(np.float64) / 1000
-        is_labels, native = series.dtype in (nw.Categorical, nw.Enum, nw.String), series.to_native()
-        if is_labels and hasattr(native, "factorize"):  # pandas has a far quicker way of its own.
-            positions, distinct = native.factorize()
-            if native.dtype != object or all(isinstance(label, str) for label in distinct):
-                column, codes = _encode_labels(name, [*distinct.tolist(), None])
-                return column, codes[positions]
-        elif is_labels:
-            series = series.cast(nw.String) if series.dtype == nw.String else series  # Arrow has several kinds.
-            found = series.drop_nulls().unique().to_list()
-            if found and all(isinstance(label, str) for label in found):
-                found.sort()
-                text = series.cast(nw.String).fill_null(found[0])
-                codes = text.replace_strict(found, range(len(found)), return_dtype=nw.Float64).to_numpy()
-                return Column(name, tuple(found)), np.where(series.is_null().to_numpy(), np.nan, codes)
-            return _encode_labels(name, series.to_list())
-        return _encode_cells(name, np.fromiter(series.to_list(), dtype=object, count=len(series)))
+    def field_at(position: int, spelled: bool) -> Field:
+        return field_of_series(layout.names[position], frame.get_column(keys[position]), spelled)
 
-    return _assemble(encode, layout, len(frame), schema, owner)
+    return _assemble(field_at, layout, len(frame), schema, owner)
 
 
-def _encode_cells(name: str, cells: Array) -> Encoded:
-    if cells.dtype.kind in "Mm":
-        cells = cells.astype(f"{cells.dtype.kind}8[us]")
-    items = cells.tolist()
-    try:
-        kinds = {type(cell) for cell in set(items) if not is_missing(cell)}
-    except TypeError as error:
-        raise InputTypeError(f"Column {quoted(name)}: each argument must be a string or a number ({error}).") from None
-    if all(map(_is_number_type, kinds)):
-        return Column(name), np.array([np.nan if is_missing(cell) else float(cell) for cell in items])
-    if all(issubclass(kind, datetime.date) for kind in kinds):
-        moments = np.array([None if is_missing(cell) else cell for cell in items], dtype="datetime64[ms]")
-        return Column(name, date_format=_DATE_FORMAT), (moments - np.datetime64(0, "ms")) / np.timedelta64(1, "ms")
-    if kinds == {datetime.time} or all(issubclass(kind, datetime.timedelta) for kind in kinds):
-        return Column(name), np.array([np.nan if is_missing(cell) else _milliseconds(cell) for cell in items])
-    if any(map(_is_number_type, kinds)) and any(issubclass(kind, str) for kind in kinds):
-        row = next(row for row, cell in enumerate(items) if isinstance(cell, str))
-        raise InputError(
-            f"Column {quoted(name)} mixes numbers with text, such as {quoted(items[row])} in row {row}. "
-            "Write None or NaN for a missing number, or make the whole column text."
-        )
-    return _encode_labels(name, items)
+def _field_of_table(X: Table, position: int) -> Field:
+    column, cells = X.schema.columns[position], X.column(position)
+    if column.labels is None:
+        return Field(column.name, cells, column)
+    codes = np.nan_to_num(cells, nan=len(column.labels)).astype(np.intp)
+    return Field(column.name, Texts.among([*column.labels, None], codes), column)
 
 
-def _milliseconds(span: datetime.time | datetime.timedelta) -> float:
-    if isinstance(span, datetime.time):
-        span = datetime.datetime.combine(datetime.date.min, span, None) - datetime.datetime.min
-    return span / datetime.timedelta(milliseconds=1)
-
-
-def _encode_labels(name: str, items: list[Any]) -> Encoded:
-    spellings = {cell: _spell(cell) for cell in set(items) if not is_missing(cell)}
-    column = Column(name, tuple(sorted(set(spellings.values()))))
-    code = dict(zip(spellings, column.codes_of(spellings.values()).tolist(), strict=True))
-    return column, np.array([code.get(cell, np.nan) for cell in items], dtype=np.float64)
-
-
-def _is_number_type(kind: type) -> bool:
-    return issubclass(kind, numbers.Number) and not issubclass(kind, bool | complex)
-
-
-def _spell(cell: Any) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-
-
-def _assemble(encode: Callable[[int], Encoded], layout: Schema, rows: int, schema: Schema | None, owner: str) -> Table:
+def _assemble(field_at: FieldAt, layout: Schema, rows: int, schema: Schema | None, owner: str) -> Table:
     positions: Iterable[int] = range(len(layout))
     if schema is not None and schema.named and layout.named:
         positions = schema.positions_in(layout.names)
     elif schema is not None:
         _check_width(layout, schema, owner)
     values = np.empty((rows, len(layout if schema is None else schema)), order="F")
-    columns = []
+    columns, request = [], Request("X", _NO_OPTIONS, schema)
     for slot, position in enumerate(positions):
-        column, cells = encode(position)
+        wanted = None if schema is None else schema.columns[slot]
+        column, values[:, slot] = _read(field_at(position, wanted is not None and wanted.is_nominal), wanted, request)
         columns.append(column)
-        values[:, slot] = cells if schema is None else _recode(cells, column, schema.columns[slot])
+    note_unseen(request.findings.unseen, "X")
     return Table(values, evolve(layout, columns=columns) if schema is None else schema, copy=False)
 
 
-def _recode(cells: Floats, found: Column, wanted: Column) -> Floats:
-    if found.labels == wanted.labels:
-        return cells
-    if found.labels is None:
-        distinct, positions = np.unique(cells, return_inverse=True)
-        codes = wanted.codes_of(map(_spell, distinct.tolist()))
-        return np.where(np.isnan(cells), np.nan, codes[positions])
+def _read(field: Field, wanted: Column | None, request: Request) -> tuple[Column, Floats]:
+    reader = ColumnReader(field, Block("X", [field], decimal=wanted.decimal if wanted else None), request)
     try:
-        meanings = wanted.codes_of(found.labels) if wanted.is_nominal else [float(label) for label in found.labels]
-    except ValueError as error:
-        raise InputError(f"Column {quoted(wanted.name)} was numeric in training, but is not here: {error}.") from None
-    return np.append(meanings, np.nan)[np.nan_to_num(cells, nan=-1).astype(np.intp)]
+        return reader.infer() if wanted is None else (wanted, reader.under(wanted))
+    except CellError as error:
+        advice = "Write None or NaN for a missing number, or make the whole column text."
+        advice = advice if wanted is None else f"The column was {wanted.kind} in training. Convert it first."
+        raise InputError(f"{error.problem} {advice}") from None
 
 
 def _check_width(layout: Schema, schema: Schema, owner: str) -> None:

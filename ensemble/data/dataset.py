@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
 from ensemble.data.convert import as_table
-from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
+from ensemble.data.identifiers import note_named_identifiers
+from ensemble.data.labels import UNKNOWN, Labels, as_training_labels, check_length
+from ensemble.data.options import ReadOptions
 from ensemble.data.table import Table
 from ensemble.data.weights import as_weights
 
@@ -19,12 +21,18 @@ class Dataset:
     y: Labels
     weights: Floats
     name: str = "data"
+    reading: ReadOptions = field(default=ReadOptions(), repr=False)
+    """How its file was read: the options that were given, the encoding, and the identifiers that were left out."""
+    remarks: tuple[str, ...] = field(default=(), repr=False)
+    """What of the file was left out or respelled."""
 
     @classmethod
     def of(cls, X: Any, y: Any, weights: Any = None, name: str = "data", *, copy: bool = True) -> "Dataset":
         """Make a data set from whatever `fit` accepts."""
-        labels, table = as_labels(y), as_table(X, copy=copy)
+        labels, table = as_training_labels(y), as_table(X, copy=copy)
         check_length(labels, len(table))
+        if table is not X:
+            note_named_identifiers(table)
         return cls(table, labels, as_weights(weights, len(table)), name)
 
     def __len__(self) -> int:
@@ -40,14 +48,10 @@ class Dataset:
 
     def matched_to(self, train: "Dataset") -> "Dataset":
         """These rows under the columns and classes of `train`. Classes that it lacks come after its own."""
-        classes = np.array(list(dict.fromkeys(train.y.classes.tolist() + self.y.classes.tolist())))
-        return evolve(
-            self, X=as_table(self.X, train.X.schema), y=Labels(self.y.codes_in(classes), classes, self.y.name)
-        )
+        return evolve(self, X=as_table(self.X, train.X.schema), y=self.y.matched_to(train.y.classes))
 
     def without_unused_classes(self) -> "Dataset":
-        classes = self.y.classes[np.unique(self.y.codes)]
-        return evolve(self, y=Labels(self.y.codes_in(classes), classes, self.y.name))
+        return evolve(self, y=self.y.among(self.y.classes[np.unique(self.y.codes)]))
 
     def without_unused_labels(self) -> "Dataset":
         columns = list(self.X.schema.columns)

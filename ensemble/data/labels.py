@@ -1,7 +1,7 @@
 """The class column of a data set."""
 
 import sys
-import warnings
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 from attrs import field, frozen
 
 from ensemble.core.arrays import Array, Floats, Ints
-from ensemble.core.errors import InputError, quoted
+from ensemble.core.errors import InputError, quoted, warn
+from ensemble.core.text import counted
 from ensemble.data.limits import MAX_CLASSES, check_limit
-
-UNKNOWN = -1
+from ensemble.data.matching import ALWAYS_MISSING, UNKNOWN, Matcher, is_missing, respellings, spelling
+from ensemble.data.notes import example_of, note_look_alikes
 
 
 def _as_codes(codes: Any) -> Ints:
@@ -39,9 +40,29 @@ class Labels:
         """Each row's position in other `classes`, or -1 where they lack its class."""
         if classes is self.classes:
             return self.codes
-        position = {label: code for code, label in enumerate(classes.tolist())}
-        recode = [position.get(label, UNKNOWN) for label in self.classes.tolist()]
+        matcher = matcher_of(classes)
+        recode = [matcher.position(spelling(label)) for label in self.classes.tolist()]
         return np.array([*recode, UNKNOWN], dtype=np.int32)[self.codes]
+
+    def matched_to(self, classes: Array) -> "Labels":
+        """These rows under a model's classes. Those that it lacks come after its own, so their rows count as errors."""
+        codes = self.codes_in(classes)
+        if not (is_new := (codes == UNKNOWN) & (self.codes != UNKNOWN)).any():
+            return Labels(codes, classes, self.name)
+        new, positions, counts = np.unique(self.codes[is_new], return_inverse=True, return_counts=True)
+        unseen = Counter(dict(zip(map(spelling, self.classes[new].tolist()), counts.tolist(), strict=True)))
+        example = example_of(unseen, matcher_of(classes))
+        if (codes == UNKNOWN).all():
+            raise InputError(f"No row to test has a class seen in training: they have {example}. Spell them alike.")
+        warn(
+            f"{counted(unseen.total(), 'row')} with a class never seen in training, such as {example}, count as errors."
+        )
+        codes[is_new] = len(classes) + positions
+        return Labels(codes, np.array([*classes.tolist(), *self.classes[new].tolist()], dtype=object), self.name)
+
+    def among(self, classes: Array) -> "Labels":
+        """These rows under other `classes`. A row whose class they lack has none."""
+        return Labels(self.codes_in(classes), classes, self.name)
 
     def class_weights(self, weight: Floats) -> Floats:
         """The total weight of each class."""
@@ -80,8 +101,12 @@ class Labels:
         return f"<Labels {self.name!r}: {len(self):,} rows, {len(self.classes):,} classes>"
 
 
+def matcher_of(classes: Array) -> Matcher:
+    return Matcher([spelling(label) for label in classes.tolist()])
+
+
 def as_labels(y: Any) -> Labels:
-    """Encode any sequence of labels, with the classes sorted. None and NaN are missing."""
+    """Encode any sequence of labels, with the classes sorted. None, NaN, `?` and empty text are missing."""
     if isinstance(y, Labels):
         return y
     labels = _as_vector(y)
@@ -95,7 +120,26 @@ def as_labels(y: Any) -> Labels:
         classes = _whole_numbers(classes[~np.isnan(classes)])
     codes = np.searchsorted(classes, labels)
     codes[codes == len(classes)] = UNKNOWN
-    return Labels(codes, classes)
+    found = Labels(codes, classes)
+    if classes.dtype.kind in "STU" and any(absent := [_is_absent(label) for label in classes.tolist()]):
+        return found.among(np.delete(classes, absent))
+    return found
+
+
+def as_training_labels(y: Any) -> Labels:
+    """As `as_labels`, with each class in its commonest spelling."""
+    labels = as_labels(y)
+    if labels is y or labels.classes.dtype.kind not in "OSTU":
+        return labels
+    texts = list(map(spelling, labels.classes.tolist()))
+    counts = np.bincount(labels.codes + 1, minlength=len(texts) + 1)[1:]
+    respelled = respellings(dict(zip(texts, counts.tolist(), strict=True)))
+    kept = [text for text in texts if text not in respelled]
+    note_look_alikes(labels.name, kept)
+    if not respelled:
+        return labels
+    recode = np.array([*(kept.index(respelled.get(text, text)) for text in texts), UNKNOWN])
+    return Labels(recode[labels.codes], labels.classes[[text not in respelled for text in texts]])
 
 
 def check_length(y: Labels, n_rows: int) -> None:
@@ -112,7 +156,7 @@ def _as_vector(y: Any) -> Array:
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
         category = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
-        warnings.warn(message, category, stacklevel=5)
+        warn(message, category)
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise InputError(f"y should be a 1d array with one label a row, but has the shape {labels.shape}.")
@@ -136,11 +180,13 @@ def _listed(y: Any) -> list[Any]:
 
 
 def _encode_objects(labels: list[Any]) -> Labels:
-    distinct = [label for label in set(labels) if not is_missing(label)]
+    distinct = [label for label in set(labels) if not _is_absent(label)]
     try:
         distinct.sort()
     except TypeError:
-        raise InputError("Unknown label type: y mixes text and numbers. Use one or the other.") from None
+        if not any(isinstance(label, str | bytes) for label in distinct):
+            raise InputError("Unknown label type: y mixes values that have no order. Use text or numbers.") from None
+        return _encode_objects([None if is_missing(label) else spelling(label) for label in labels])
     classes = np.array(distinct, dtype=object if distinct and isinstance(distinct[0], str) else None)
     position = {label: code for code, label in enumerate(distinct)}
     codes = np.array([position.get(label, UNKNOWN) for label in labels], dtype=np.int32)
@@ -156,6 +202,5 @@ def _whole_numbers(classes: Floats) -> Floats:
     return classes
 
 
-def is_missing(cell: Any) -> bool:
-    """Whether a cell is None, NaN, or pandas' NA or NaT."""
-    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
+def _is_absent(label: Any) -> bool:
+    return spelling(label).strip() in ALWAYS_MISSING if isinstance(label, str | bytes) else is_missing(label)

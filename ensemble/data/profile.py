@@ -1,17 +1,13 @@
 """A data set in words: what a command understood of a file."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from ensemble.core.errors import quoted
-from ensemble.core.text import aligned, counted, printable
+from ensemble.core.text import aligned, counted, listed, printable
 from ensemble.data.dataset import Dataset
-from ensemble.data.identifiers import likely_identifiers
 from ensemble.data.labels import UNKNOWN
 from ensemble.data.schema import Schema
 
-_SHOWN = 8
 _COLUMNS_LISTED = 100
 _LABEL_LENGTH = 30
 
@@ -23,12 +19,12 @@ def profile_of(data: Dataset, *, full: bool = False) -> str:
     counts = np.bincount(y.codes + 1, minlength=len(y.classes) + 1)[1:]
     sizes = counted(len(data), "row"), counted(X.shape[1], "input column"), counted(sum(missing), "missing cell")
     classes = [f"{label} ({count:,})" for label, count in zip(y.classes, counts, strict=True)]
-    lines = [f"{data.name}: {', '.join(sizes)}", f"Class column {quoted(y.name)}: {_listed(classes)}"]
+    lines = [f"{data.name}: {', '.join(sizes)}", f"Class column {quoted(y.name)}: {listed(classes)}"]
     if unknown := int((y.codes == UNKNOWN).sum()):
         lines.append(f"Left out for having no class: {counted(unknown, 'row')}")
     if (data.weights != 1).any():
         lines.append(f"The rows have weights, which total {data.weights.sum():,.6g}")
-    lines += [*([] if full else schema_lines(X.schema)), *doubts_about(data)]
+    lines += [*([] if full else schema_lines(X.schema)), *data.remarks]
     table = [["column", "type", "values", "missing"]]
     for position, column in enumerate(X.schema.columns if full else ()):
         table.append([column.name, column.kind, _values(data, position), f"{missing[position]:,}"])
@@ -40,38 +36,14 @@ def schema_lines(schema: Schema) -> list[str]:
     by_kind = {
         kind: [one.name for one in schema.columns if one.kind == kind] for kind in ("numeric", "date", "nominal")
     }
-    return [printable(f"{kind.title()}: {_listed(names, _COLUMNS_LISTED)}") for kind, names in by_kind.items() if names]
-
-
-def doubts_about(data: Dataset) -> list[str]:
-    cure = "Leave it out with --ignore, or `ignore` in a config."
-    notes = [f"{quoted(name)} looks like an identifier. {cure}" for name in likely_identifiers(data.X)]
-    labelled = [(column.name, column.labels or ()) for column in data.X.schema.columns]
-    for name, labels in [(data.y.name, data.y.classes), *labelled]:
-        first: dict[str, str] = {}
-        if twin := next((text for text in map(str, labels) if first.setdefault(text.casefold(), text) != text), None):
-            pair = f"{quoted(first[twin.casefold()])} and {quoted(twin)}"
-            notes.append(
-                f"{quoted(name)} has both {pair}, which count as two labels. If they are one, spell them alike."
-            )
-    return notes[:_SHOWN]
-
-
-def unseen_note(unseen: Mapping[str, int]) -> str:
-    by_column = _listed([f"{name} ({count:,})" for name, count in unseen.items() if count])
-    note = f"{counted(sum(unseen.values()), 'cell')} with a label never seen in training"
-    return printable(f"{note}, counted as missing: {by_column}" if by_column else note)
+    return [printable(f"{kind.title()}: {listed(names, _COLUMNS_LISTED)}") for kind, names in by_kind.items() if names]
 
 
 def _values(data: Dataset, position: int) -> str:
     column, cells = data.X.schema.columns[position], data.X.column(position)
     if column.labels is not None:
         return (
-            f"{counted(len(column.labels), 'label')}: {_listed([label[:_LABEL_LENGTH] for label in column.labels[:4]])}"
+            f"{counted(len(column.labels), 'label')}: {listed([label[:_LABEL_LENGTH] for label in column.labels[:4]])}"
             + ", ..." * (len(column.labels) > 4)
         )
     return "" if np.isnan(cells).all() else f"{column.spell(np.nanmin(cells))} to {column.spell(np.nanmax(cells))}"
-
-
-def _listed(items: list[str], most: int = _SHOWN) -> str:
-    return ", ".join(items[:most]) + f", and {len(items) - most:,} more" * (len(items) > most)

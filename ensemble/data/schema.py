@@ -3,7 +3,7 @@
 import datetime
 import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from attrs import field, frozen
@@ -11,6 +11,10 @@ from attrs import field, frozen
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, quoted, suggestion
 from ensemble.data.limits import MAX_COLUMNS, MAX_LABELS, check_limit
+from ensemble.data.matching import UNKNOWN, Matcher
+
+TIME_OF_DAY = "hours:minutes"
+"""The `date_format` of times without a date, which count from midnight."""
 
 
 @frozen(slots=False)
@@ -41,8 +45,9 @@ class Column:
         return "nominal" if self.is_nominal else "numeric" if self.date_format is None else "date"
 
     def codes_of(self, labels: Iterable[str]) -> Floats:
-        """The position of each label, or NaN for one that this column does not have."""
-        return np.array([self._code_by_label.get(label, np.nan) for label in labels], dtype=np.float64)
+        """The position of the label that each stands for, or NaN."""
+        codes = np.array([self.matcher.position(label) for label in labels], dtype=np.float64)
+        return np.where(codes == UNKNOWN, np.nan, codes)
 
     def spell(self, cell: float) -> str:
         """A cell, or a threshold, as a person would write it."""
@@ -50,16 +55,14 @@ class Column:
             return self.labels[int(cell)]
         if self.date_format is not None and abs(cell) < 6e13:
             moment = datetime.datetime(1970, 1, 1) + datetime.timedelta(milliseconds=float(cell))
+            if self.date_format == TIME_OF_DAY and moment.date() == datetime.date(1970, 1, 1):
+                return moment.time().isoformat("seconds")
             return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
         return f"{cell:.{max(7, min(17, len(f'{abs(cell):.0f}') + 1))}g}"
 
     @functools.cached_property
-    def _code_by_label(self) -> dict[str, int]:
-        exact = {label: code for code, label in enumerate(self.labels or ())}
-        # Each program spells a boolean in its own case, or as a digit.
-        booleans = [label for label in exact if label.lower() in ("true", "false")]
-        cases = (str.lower, str.upper, str.title, lambda label: str(int(label.lower() == "true")))
-        return {case(label): exact[label] for label in booleans for case in cases} | exact
+    def matcher(self) -> Matcher:
+        return Matcher(self.labels or ())
 
 
 def _as_tuple(columns: Iterable[Column]) -> tuple[Column, ...]:
@@ -98,15 +101,14 @@ class Schema:
         """The positions of the nominal columns."""
         return [position for position, column in enumerate(self.columns) if column.is_nominal]
 
-    def positions_in(self, names: Iterable[str]) -> list[int]:
-        """Where each of these columns stands among `names`. Letter case counts only where it tells two apart."""
+    def positions_in(self, names: Sequence[str]) -> list[int]:
+        """Where each of these columns stands among `names`."""
         exact = {name: position for position, name in enumerate(names)}
-        spare = exact.keys() - set(self.names)
-        spellings = Counter(name.casefold() for name in spare)
-        loose = {name.casefold(): exact[name] for name in spare if spellings[name.casefold()] == 1}
-        found = [exact.get(name, loose.get(name.casefold(), -1)) for name in self.names]
-        if absent := [name for name, position in zip(self.names, found, strict=True) if position < 0]:
+        spare = Matcher(sorted(exact.keys() - set(self.names)), are_names=True)
+        loose = {name: spare.position(name) for name in self.names if name not in exact}
+        claims = Counter(loose.values())
+        if absent := [name for name, position in loose.items() if position == UNKNOWN or claims[position] > 1]:
             more = f" (nor are {len(absent) - 1} more)" if len(absent) > 1 else ""
-            hint = suggestion(absent[0], sorted(spare)) if spare else "Add it, with empty cells if it is unknown."
+            hint = suggestion(absent[0], spare.known) if spare.known else "Add it, with empty cells if it is unknown."
             raise InputError(f"The model needs the column {quoted(absent[0])}, which is not in the data{more}. {hint}")
-        return found
+        return [exact[spare.known[loose[name]] if name in loose else name] for name in self.names]

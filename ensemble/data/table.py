@@ -34,13 +34,13 @@ class Cells(NamedTuple):
 class Table(NDArrayOperatorsMixin):
     """Rows of float64 cells under a `Schema`. A nominal cell holds its label's position; NaN is missing.
 
-    `take` gives a view: a list of `rows` over the same `values`, sharing whatever has been derived from them,
+    `take` gives a view: a list of `rows` over the same `whole`, sharing whatever has been derived from them,
     such as the sorted index. With `copy=False`, the given array must not change while the table is in use.
     To code that expects an array, a table behaves as a read-only one.
     """
 
     schema: Schema
-    values: Floats
+    whole: Floats
     """The cells of the whole table, of which this one may be a view."""
     is_whole: bool
 
@@ -50,37 +50,37 @@ class Table(NDArrayOperatorsMixin):
             raise InputError(f"A table needs a matrix with one column for each in its schema, not {values.shape}.")
         check_limit("rows", len(values), MAX_ROWS, "Use a sample.")
         self.schema = Schema.numeric(values.shape[1]) if schema is None else schema
-        self.values = values.view() if values.flags.forc and values.flags.aligned else values.copy()
-        self.values.flags.writeable = False
+        self.whole = values.view() if values.flags.forc and values.flags.aligned else values.copy()
+        self.whole.flags.writeable = False
         self.is_whole = True
         self._shared: dict[Any, Any] = {}
         self._own: dict[Any, Any] = {}
         self._deriving = threading.RLock()
         for position in self.schema.nominal:  # Kernels index with these codes and do not check bounds.
-            codes, column = self.values[:, position], self.schema.columns[position]
+            codes, column = self.whole[:, position], self.schema.columns[position]
             low, high = np.fmin.reduce(codes, initial=0), np.fmax.reduce(codes, initial=-1)
             if low < 0 or high >= len(column.labels or ()) or (codes > np.floor(codes)).any():
                 raise InputError(f"Column {column.name!r} is nominal, so its cells must be label positions or NaN.")
 
     @functools.cached_property
     def rows(self) -> Ints:
-        """The rows of `values` that this table holds, in order."""
-        return np.arange(len(self.values), dtype=np.uint32)
+        """The rows of `whole` that this table holds, in order."""
+        return np.arange(len(self.whole), dtype=np.uint32)
 
     def take(self, rows: Any) -> "Table":
         """Return a view of the given rows: positions, which may repeat, a mask or a slice."""
         view = object.__new__(Table)
-        view.schema, view.values, view.is_whole = self.schema, self.values, False
+        view.schema, view.whole, view.is_whole = self.schema, self.whole, False
         view.rows = np.ascontiguousarray(self.rows[rows])
         view._shared, view._own, view._deriving = self._shared, {}, self._deriving
         return view
 
     def shared(self, derive: Callable[[Floats, Schema], Derived]) -> Derived:
-        """Return `derive(values, schema)`, computed once for the whole table and all of its views."""
+        """Return `derive(whole, schema)`, computed once for the whole table and all of its views."""
         if derive not in self._shared:
             with self._deriving:
                 if derive not in self._shared:
-                    self._shared[derive] = derive(self.values, self.schema)
+                    self._shared[derive] = derive(self.whole, self.schema)
         return self._shared[derive]
 
     def cached(self, derive: Callable[["Table"], Derived]) -> Derived:
@@ -91,18 +91,23 @@ class Table(NDArrayOperatorsMixin):
 
     @functools.cached_property
     def cells(self) -> Cells:
-        """`values`, for a kernel."""
+        """`whole`, for a kernel."""
         return self.shared(Cells.of)
 
+    @property
+    def values(self) -> Floats:
+        """This table's own rows, as a data frame's `values` are."""
+        return np.asarray(self)
+
     def column(self, position: int) -> Floats:
-        return self.values[:, position] if self.is_whole else self.values[self.rows, position]
+        return self.whole[:, position] if self.is_whole else self.whole[self.rows, position]
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self), self.values.shape[1]
+        return len(self), self.whole.shape[1]
 
     def __len__(self) -> int:
-        return len(self.values if self.is_whole else self.rows)
+        return len(self.whole if self.is_whole else self.rows)
 
     def __repr__(self) -> str:
         return f"<Table of {len(self):,} rows, {len(self.schema):,} columns ({len(self.schema.nominal):,} nominal)>"
@@ -111,7 +116,7 @@ class Table(NDArrayOperatorsMixin):
         return Table, (np.asarray(self), self.schema)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        cells = self.values if self.is_whole else self.cached(_gather)
+        cells = self.whole if self.is_whole else self.cached(_gather)
         return np.array(cells, dtype=dtype, copy=copy or None)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
@@ -134,6 +139,6 @@ class Table(NDArrayOperatorsMixin):
 
 
 def _gather(table: Table) -> Floats:
-    cells = table.values[table.rows]
+    cells = table.whole[table.rows]
     cells.flags.writeable = False
     return cells

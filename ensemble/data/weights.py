@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ensemble.core.arrays import Floats
-from ensemble.core.errors import InputError, quoted, suggestion
-from ensemble.data.labels import Labels
+from ensemble.core.errors import InputError, quoted, suggestion, warn
+from ensemble.data.labels import Labels, matcher_of
+from ensemble.data.matching import UNKNOWN, spelling
 
 _SAFE_EXPONENT = 300
 """Weights within 2^±300 can be summed and multiplied together without overflow."""
@@ -41,15 +42,14 @@ def by_class(weight: Floats, y: Labels, class_weight: Mapping[Any, float] | str 
     if isinstance(class_weight, str):
         totals = y.class_weights(weight)
         return weight / np.where(totals > 0, totals, 1)[y.codes] * (totals.sum() / np.count_nonzero(totals))
-    factors, classes = np.ones(len(y.classes)), y.classes.tolist()
-    position = {spelling: code for code, label in enumerate(classes) for spelling in (label, str(label))}
+    factors, classes = np.ones(len(y.classes)), matcher_of(y.classes)
     for label, factor in class_weight.items():
-        if (code := position.get(label, position.get(str(label)))) is None:
-            hint = suggestion(str(label), map(str, classes))
-            raise InputError(f"class_weight names {quoted(label)}, which is not a class. {hint}")
         if not (isinstance(factor, numbers.Real) and 0 <= float(factor) < 1e100):
             raise InputError(f"The class_weight of {quoted(label)} must be a number from 0 up, not {quoted(factor)}.")
-        factors[code] = factor
+        if (code := classes.position(spelling(label))) != UNKNOWN:
+            factors[code] = factor
+        else:
+            warn(f"class_weight names {quoted(label)}, which no row has. {suggestion(spelling(label), classes.known)}")
     if not (weight := as_weights(weight * factors[y.codes], len(y))).any():
         raise InputError("class_weight leaves no row with any weight, so there is nothing to learn from.")
     return weight

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints
-from ensemble.core.errors import BoostingWarning, InputError, InputTypeError
+from ensemble.core.errors import BoostingWarning, InputError, InputTypeError, warn
 from ensemble.core.estimator import Estimator
 from ensemble.core.protocol import BaseClassifier
 from ensemble.core.threads import spread, thread_limit, threads_for
 from ensemble.data.dataset import Dataset
+from ensemble.data.doubts import note_doubts, note_rare_classes
 from ensemble.data.labels import UNKNOWN
 from ensemble.data.splits import Folds
 from ensemble.data.table import Table
@@ -23,15 +24,17 @@ def cross_validate(model: BaseClassifier, data: Dataset, folds: int = 10, seed: 
     """Pool the test predictions of Weka's stratified folds. `model` itself is left unfitted."""
     _check(model, data)
     splits = Folds(data.y, folds, seed)
+    note_doubts(data)
+    note_rare_classes(data.y, folds)
 
     def run(fold: int) -> Evaluation:
         return _train_and_test(model, *map(data.take, splits[fold]))
 
     with warnings.catch_warnings(record=True) as caught, thread_limit(getattr(model, "n_jobs", -1)):
         warnings.simplefilter("always", BoostingWarning)
-        parts = spread(run, folds, threads_for(data.X.values.size) if is_built_in(model) else 1)
+        parts = spread(run, folds, threads_for(data.X.whole.size) if is_built_in(model) else 1)
     for first in {warning.category: warning for warning in reversed(caught)}.values():  # Not once for each fold.
-        warnings.warn(first.message, stacklevel=2)
+        warn(str(first.message), first.category)
     return Evaluation.pooled(parts, splits.tests)
 
 
@@ -39,6 +42,7 @@ def evaluate(model: BaseClassifier, train: Dataset, test: Dataset) -> Evaluation
     """Fit a copy of `model` on one data set and test it on another, whose columns and labels are matched by name."""
     _check(model, train)
     _check(model, test)
+    note_doubts(train)
     return _train_and_test(model, train, test.matched_to(train))
 
 

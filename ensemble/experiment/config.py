@@ -65,9 +65,9 @@ def _text_of(path: Path) -> str:
     except OSError as error:
         raise located(path, None, f"Cannot read the config: {error.strerror}.") from None
     check_limit(f"bytes in {path}", len(raw), MAX_BYTES, "Is this really a config?")
-    if (encoding := "ascii" if raw.isascii() else encoding_of(raw)) is None:
+    if (encoding := encoding_of(raw)) is None:
         raise located(path, None, "This is not text. Save the config as UTF-8.")
-    return raw.decode(encoding)
+    return raw.decode(encoding, "replace")
 
 
 def _let_import_from(folder: Path) -> None:

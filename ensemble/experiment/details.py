@@ -69,7 +69,7 @@ def curves_of(model: Ensemble, train: Dataset, test: Dataset) -> Curves:
     shown = _thinned(len(model.estimators_))
 
     def errors(data: Dataset) -> list[float]:
-        actual, weight = data.y.codes_in(model.classes_), data.weights * (data.y.codes >= 0)
+        actual, weight = data.y.codes_in(model.coded_classes_), data.weights * (data.y.codes >= 0)
         stages = model.staged_class_codes(model.conform(data.X))
         return (np.array([weight @ (codes != actual) for codes in stages])[shown] / (weight.sum() or np.nan)).tolist()
 

@@ -1,6 +1,7 @@
 """YAML as a tree of nodes that know their lines, with all its problems gathered before any is reported."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -118,7 +119,7 @@ def node_of(value: Any, mark: Any = None, depth: int = 0) -> Node:
     if isinstance(value, str | os.PathLike):
         return ScalarNode("", str(value), mark, style="'")
     if value is None or isinstance(value, int | float | np.number | np.bool_):
-        return ScalarNode("", "null" if value is None else str(value).lower(), mark)
+        return ScalarNode("", re.sub("inf|nan", r".\g<0>", "null" if value is None else str(value).lower()), mark)
     if hasattr(value, "fit") and not isinstance(value, type):
         return node_of(spec_of(value), mark, depth + 1)
     raise InputError(f"A config holds text, numbers, lists, mappings and models, not a {type(value).__name__}.")

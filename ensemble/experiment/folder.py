@@ -1,126 +1,95 @@
 """The results folder: finished folds, saved at once for resuming, and output files that never replace others' work."""
 
 import hashlib
-import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import attrs
-import numpy as np
 
 from ensemble.core.errors import EnsembleError, InputError
 from ensemble.core.files import write_text
-from ensemble.experiment.tasks import Outcome, Predictions
+from ensemble.experiment.database import DamagedError, Database
 
 DATABASE = "folds.sqlite"
-_TABLES = """
-    PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS folds (key TEXT PRIMARY KEY, outcome TEXT, rows BLOB, codes BLOB, probabilities BLOB);
-    CREATE TABLE IF NOT EXISTS outputs (name TEXT PRIMARY KEY, run TEXT, digest TEXT);
-"""
 
 
 @attrs.frozen
 class Folder:
     path: Path
-    _database: sqlite3.Connection
+    database: Database
+    set_aside: Path | None = None
+    """Where a damaged database went, with the output files that it could no longer vouch for."""
 
     @classmethod
     @contextmanager
-    def opened(cls, path: Path, outputs: Iterable[str]) -> Iterator["Folder"]:
-        """Refuse, before any work, a folder in which one of `outputs` would replace a file of the user's."""
+    def opened(cls, path: Path, outputs: Collection[str]) -> Iterator["Folder"]:
+        """Refuse, before any work, a folder that another run holds, or where `outputs` would replace a user's file."""
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file. Results need a folder: choose another with --out.")
         if not (path / DATABASE).exists():
             _refuse_strangers(path, outputs)
         path.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(path / DATABASE, timeout=60, isolation_level=None)) as database:
-                _use_log(database)
-                database.executescript(_TABLES)
-                folder = cls(path, database)
-                _refuse_strangers(path, set(outputs) - folder._written().keys())
+            folder = cls._held(path, outputs)
+            with closing(folder.database):
+                _refuse_strangers(path, set(outputs) - folder.database.outputs().keys())
                 yield folder
         except sqlite3.Error as error:
-            advice = (
-                "Check the disk's space and the file's permissions; if it is damaged, move it away to start afresh."
-            )
+            advice = "Check the disk's space and the file's permissions."
             raise EnsembleError(f"{path / DATABASE}: {error}. {advice}") from error
 
-    def saved(self, keys: Iterable[str]) -> dict[str, Outcome]:
-        query = "SELECT outcome, rows, codes, probabilities FROM folds WHERE key = ?"
-        return {key: _decoded(*row) for key in keys if (row := self._database.execute(query, [key]).fetchone())}
-
-    def save(self, key: str, outcome: Outcome) -> None:
-        fields = attrs.asdict(outcome, recurse=False)
-        arrays = fields.pop("predictions")
-        blobs = (
-            [array.astype(kind).tobytes() for array, kind in zip(arrays, _KINDS, strict=True)] if arrays else [None] * 3
-        )
-        self._database.execute("REPLACE INTO folds VALUES (?, ?, ?, ?, ?)", [key, json.dumps(fields), *blobs])
+    @classmethod
+    def _held(cls, path: Path, outputs: Collection[str]) -> "Folder":
+        file = path / DATABASE
+        try:
+            if file.is_file() and not file.stat().st_size and any((path / name).exists() for name in outputs):
+                raise DamagedError
+            return cls(path, Database(file))
+        except DamagedError:
+            earlier = _new_earlier_folder(path)
+            for name in (DATABASE, f"{DATABASE}-journal", f"{DATABASE}-wal", f"{DATABASE}-shm", *outputs):
+                if (path / name).is_file():
+                    (path / name).rename(earlier / name)
+            return cls(path, Database(file), earlier)
 
     def publish(self, run: str, files: Mapping[str, str]) -> Path | None:
         """Write output files. Those of another `run`, or edited since, first move to a folder, which is returned."""
-        with self._transaction():  # The names are claimed first, so that a kill cannot make them look like the user's.
-            self._database.executemany(
-                "INSERT OR IGNORE INTO outputs VALUES (?, ?, '')", [(name, run) for name in files]
-            )
-        with self._transaction():
+        try:
             earlier = self._set_aside(run, files)
             for name, text in files.items():
+                # The name is claimed first, so that a kill cannot make the file look like the user's.
+                self.database.record_output(name, run, _digest(text.encode()))
                 write_text(self.path / name, text)
-                self._database.execute("REPLACE INTO outputs VALUES (?, ?, ?)", [name, run, _digest(text.encode())])
+        except PermissionError as error:
+            advice = "If it is open in Excel or another program, close it. The folds are saved, so a rerun is quick."
+            raise EnsembleError(f"{error.filename}: {error.strerror}. {advice}") from error
         return earlier
 
     def _set_aside(self, run: str, replaced: Mapping[str, str]) -> Path | None:
         stale = [
             name
-            for name, (its_run, digest) in self._written().items()
+            for name, (its_run, digest) in self.database.outputs().items()
             if (self.path / name).is_file()
             and (its_run != run or (name in replaced and digest != _digest((self.path / name).read_bytes())))
         ]
         if not stale:
             return None
-        earlier = self.path / "earlier" / time.strftime("%Y-%m-%d-%H%M%S")
-        while earlier.exists():
-            earlier = earlier.with_name(earlier.name + "+")
-        earlier.mkdir(parents=True)
+        earlier = _new_earlier_folder(self.path)
         for name in stale:
             (self.path / name).rename(earlier / name)
-            self._database.execute("DELETE FROM outputs WHERE name = ?", [name])
+            self.database.forget_output(name)
         return earlier
 
-    def _written(self) -> dict[str, tuple[str, str]]:
-        return {name: (run, digest) for name, run, digest in self._database.execute("SELECT * FROM outputs")}
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        """Other runs in this folder wait meanwhile."""
-        self._database.execute("BEGIN IMMEDIATE")
-        with self._database:
-            yield
-
-
-_KINDS = ("<i4", "<i4", "<f8")
-
-
-def _decoded(fields: str, *blobs: bytes | None) -> Outcome:
-    if blobs[0] is None:
-        return Outcome(**json.loads(fields))
-    rows, codes, probabilities = (np.frombuffer(blob or b"", kind) for blob, kind in zip(blobs, _KINDS, strict=True))
-    return Outcome(**json.loads(fields), predictions=Predictions(rows, codes, probabilities.reshape(len(rows), -1)))
-
-
-def _use_log(database: sqlite3.Connection) -> None:
-    """A write-ahead log makes each save quick. If another run is switching to one right now, this run gets it too."""
-    try:
-        database.execute("PRAGMA journal_mode = WAL")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
+def _new_earlier_folder(path: Path) -> Path:
+    earlier = path / "earlier" / time.strftime("%Y-%m-%d-%H%M%S")
+    while earlier.exists():
+        earlier = earlier.with_name(earlier.name + "+")
+    earlier.mkdir(parents=True)
+    return earlier
 
 
 def _refuse_strangers(path: Path, names: Iterable[str]) -> None:

@@ -8,8 +8,9 @@ import attrs
 import numpy as np
 
 from ensemble.core.arrays import Ints
-from ensemble.core.errors import InputError
+from ensemble.core.errors import InputError, gathered_notes
 from ensemble.data.dataset import Dataset
+from ensemble.data.doubts import note_rare_classes
 from ensemble.data.readers import load, load_test
 from ensemble.data.splits import Folds, hold_out
 from ensemble.experiment.settings import Design, Source
@@ -28,13 +29,16 @@ class Division(NamedTuple):
 class Material:
     data: Dataset
     test: Dataset | None = None
-    unseen: dict[str, int] = attrs.field(factory=dict)
-    """The test file's cells whose labels the training file lacks, by column."""
+    notes: list[str] = attrs.field(factory=list)
 
     @classmethod
     def of(cls, source: Source, design: Design) -> "Material":
-        data = attrs.evolve(load(source.path, **attrs.asdict(source.options)), name=source.name or source.path)
-        material = cls(data) if source.test is None else cls(data, *load_test(source.test, data, source.options))
+        with gathered_notes() as notes:
+            data = attrs.evolve(load(source.path, **source.options.given), name=source.name or source.path)
+            test = None if source.test is None else load_test(source.test, data, source.options)[0]
+            if test is None:
+                note_rare_classes(data.y, design.folds if design.split is None else 0)
+        material = cls(data, test, notes)
         try:
             data.trainable()
             if material.test is not None and (material.test.y.codes < 0).all():
@@ -67,6 +71,13 @@ class Material:
         else:
             train, test = _folds(self, division.folds, division.seed)[division.fold]
         return self.data.take(train), self.data.take(test), test
+
+    @property
+    def remarks(self) -> list[str]:
+        return [
+            *self.data.remarks,
+            *(f"In the test file: {text}" for text in (self.test.remarks if self.test is not None else ())),
+        ]
 
     @property
     def tested(self) -> Dataset:

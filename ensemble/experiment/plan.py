@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from ensemble.core.sources import source_digest
 from ensemble.core.version import __version__
 from ensemble.experiment.material import Division, Material
 from ensemble.experiment.settings import Experiment
@@ -70,8 +71,7 @@ def _digest(*parts: object) -> str:
 @functools.cache
 def code_version() -> str:
     """Changes with any edit to the package, released or not."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return f"{__version__}+{_digest([source.read_text('utf-8') for source in sources])[:12]}"
+    return f"{__version__}+{source_digest(Path(__file__).parents[1], '**/*.py')[:12]}"
 
 
 def _code_of(spec: Spec) -> list[str]:

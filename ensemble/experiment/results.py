@@ -94,8 +94,18 @@ class Results:
 
     @property
     def advice(self) -> list[str]:
-        """A line for each booster that never got started on a data set."""
+        """A line for each booster that never got started on a data set, or did harm."""
         return self._gathered("advice")
+
+    @property
+    def notes_on_fits(self) -> list[str]:
+        return self._gathered("note")
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out of the data, what in it may mislead, and each `DataWarning` of a fit."""
+        on_data = [f"{name}: {text}" for name, one in self.materials.items() for text in (*one.remarks, *one.notes)]
+        return on_data + self.notes_on_fits
 
     def stop_reasons(self, dataset: str, model: str) -> Counter[str]:
         return Counter(outcome.stop_reason for outcome in self.outcomes[dataset, model] if outcome.stop_reason)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ensemble.core.errors import InputError
+from ensemble.core.errors import InputError, warn
 from ensemble.experiment.config import read_config
 from ensemble.experiment.folder import Folder
 from ensemble.experiment.material import Material
@@ -44,25 +44,29 @@ def run_experiment(
     with contextlib.ExitStack() as stack:
         names = [*writers, *[REPORT] * bool(report)]
         folder = None if out is None else stack.enter_context(Folder.opened(Path(out), names))
-        outcomes = folder.saved(slot.key for slot in slots) if folder else {}
+        outcomes = folder.database.saved(slot.key for slot in slots) if folder else {}
         tasks = list(tasks_for(experiment, slots, outcomes))
         new = {key for task in tasks for key in task.specs}
         tell = progress or (lambda done, total: None)
         tell(0, len(tasks))
-        for done, finished in enumerate(_run(tasks, materials, jobs, scheduler), 1):
+        for done, finished in enumerate(
+            stack.enter_context(contextlib.closing(_run(tasks, materials, jobs, scheduler))), 1
+        ):
             outcomes |= finished
             for key, outcome in finished.items():
                 if folder and outcome.failure is None:
-                    folder.save(key, outcome)
+                    folder.database.save(key, outcome)
             tell(done, len(tasks))
         folds = [(slot, outcomes[slot.key]) for slot in slots]
         results = Results(experiment, materials, folds, reused=sum(slot.key not in new for slot in slots))
         if folder:
             files = {name: write(results) for name, write in writers.items()}
             run = hashlib.sha256((files["config.yaml"] + files["results.csv"]).encode()).hexdigest()
-            results.set_aside = folder.publish(run, files)
+            results.set_aside = folder.publish(run, files) or folder.set_aside
             if report:
                 folder.publish(run, {REPORT: report(results)})
+    for note in results.notes_on_fits:
+        warn(note)
     return results
 
 
@@ -76,6 +80,9 @@ def load_materials(experiment: Experiment) -> dict[str, Material]:
             problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems))
+    for name, material in materials.items():
+        for note in material.notes:
+            warn(f"{name}: {note}")
     return materials
 
 

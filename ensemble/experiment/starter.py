@@ -36,19 +36,24 @@ evaluation:
 
 def starter_config(source: str, data: Dataset, options: ReadOptions, folder: Path) -> str:
     """The text of a config that is to lie in `folder`."""
-    suspects = likely_identifiers(data.X)
-    settings = attrs.asdict(attrs.evolve(options, target=data.y.name, ignore=(*options.ignore, *suspects)))
-    notes = {"ignore": "   # identifiers tell a model nothing about new rows"} if suspects else {}
-    lines = [
-        f"    {key}: {_yaml(value)}{notes.get(key, '')}"
-        for key, value in settings.items()
-        if value not in (None, (), [])
-    ]
-    path = source if source.startswith("sample:") else os.path.relpath(os.path.realpath(source), folder.resolve())
+    suspects = [name for name in likely_identifiers(data.X) if name not in data.reading.use]
+    ignored = (*data.reading.ignore, *suspects)
+    settings = attrs.evolve(options, target=data.y.name, ignore=ignored).given
+    notes = {"ignore": "   # identifiers tell a model nothing about new rows"} if ignored != options.ignore else {}
+    lines = [f"    {key}: {_yaml(value)}{notes.get(key, '')}" for key, value in settings.items()]
+    path = source if source.startswith("sample:") else _path_from(folder, source)
     folds = max(2, min(10, len(data)))
     return _TEMPLATE.format(
         schema=SCHEMA_FILE, name=_yaml(data.name), path=_yaml(path), options="\n".join(lines), folds=folds
     )
+
+
+def _path_from(folder: Path, source: str) -> str:
+    path = os.path.realpath(os.path.expanduser(source))
+    try:
+        return os.path.relpath(path, folder.resolve())
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return path
 
 
 def _yaml(value: object) -> str:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import attrs
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.errors import BoostingWarning, EnsembleError
+from ensemble.core.errors import BoostingWarning, EnsembleError, gathered_notes
 from ensemble.data.dataset import Dataset
 from ensemble.evaluation.metrics import METRICS
 from ensemble.evaluation.validation import predictions_for, score_predictions
 from ensemble.experiment.details import Details, details_of
 from ensemble.experiment.material import Division, Material
+from ensemble.meta.booster import Booster
 from ensemble.meta.members import train_on
 from ensemble.registry.specs import Spec, build
 
@@ -43,6 +44,7 @@ class Outcome:
     rounds: int | None = None
     stop_reason: str | None = None
     advice: str | None = None
+    note: str | None = None
     details: Details | None = None
     predictions: Predictions | None = None
     failure: str | None = None
@@ -51,8 +53,9 @@ class Outcome:
 def run_task(task: Task, material: Material) -> dict[str, Outcome]:
     """Return an outcome for each key. Whatever a learner raises becomes a failed outcome."""
     try:
-        with warnings.catch_warnings(action="ignore", category=BoostingWarning):
-            return _fit_and_test(task, *material.divide(task.division))
+        with warnings.catch_warnings(action="ignore", category=BoostingWarning), gathered_notes() as notes:
+            outcomes = _fit_and_test(task, *material.divide(task.division))
+        return {key: attrs.evolve(outcome, note=" ".join(notes) or None) for key, outcome in outcomes.items()}
     except (Exception, SystemExit) as error:
         return failed(task, _explained(error))
 
@@ -68,6 +71,8 @@ def _fit_and_test(task: Task, train: Dataset, test: Dataset, rows: Ints) -> dict
     fit_time, outcomes = time.perf_counter() - started, {}
     for key, spec in task.specs.items():
         model = whole if spec is largest else whole.truncated(spec["n_estimators"])
+        if model is not whole and isinstance(model, Booster):
+            model.look_for_setback(model.rows_of(train)[0])
         started = time.perf_counter()
         predicted, probabilities = predictions_for(model, test.X, train.y.classes)
         times = {

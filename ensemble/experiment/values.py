@@ -21,6 +21,7 @@ _BOOLEANS = {"true": True, "false": False}
 _LOOSE_BOOLEANS = _BOOLEANS | {"yes": True, "no": False, "on": True, "off": False}
 _WHOLE = re.compile(r"[-+]?[0-9](_?[0-9]){0,30}")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 
 
 def read_values(document: Document, entries: Mapping[str, Node], declared: Mapping[str, Parameter]) -> dict[str, Any]:
@@ -66,6 +67,8 @@ def _scalar(text: str) -> Any:
     """As YAML 1.2 reads it: `no` is text, and `1e-3` is a number."""
     if text in _NULLS:
         return None
+    if _NOT_FINITE.fullmatch(text):
+        return float(text.replace(".", ""))
     return (
         int(text)
         if _WHOLE.fullmatch(text)

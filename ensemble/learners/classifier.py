@@ -1,6 +1,6 @@
 """What every built-in model shares. A plug-in may inherit it too, and then writes only `learn` and `probabilities`."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -27,13 +27,22 @@ class Contributions(NamedTuple):
     by_column: Floats
     """[row, column, class]"""
 
+    def sorted_for(self, model: "Classifier") -> "Contributions":
+        return Contributions(*map(model.by_sorted_class, self))
+
 
 @configurable
 class Classifier(Estimator):
     """`fit` and `predict` check and convert what users pass. The methods that they call trust their arguments."""
 
-    classes_: Array = learned()
+    coded_classes_: Array = learned()
+    """The classes as `learn`, `probabilities` and `class_codes` number them."""
     schema_: Schema = learned()
+
+    keeps_declared_order: ClassVar[bool] = False
+    """Whether it codes the classes as the data declares them, which settles Weka's ties. If not, as `classes_`."""
+    takes_coded_arrays_ = True
+    """Whether a numeric array holds label positions, as the training `Table` did, even where labels are numbers."""
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         """Fit checked data: no class is missing, and some weight is positive. `classes_` and `schema_` are set."""
@@ -44,7 +53,7 @@ class Classifier(Estimator):
         raise NotImplementedError
 
     def class_codes(self, X: Table) -> Ints:
-        """Each row's predicted position in `classes_`."""
+        """Each row's predicted position in `coded_classes_`."""
         return most_probable(self.probabilities(X))
 
     def describe(self) -> str:
@@ -60,16 +69,19 @@ class Classifier(Estimator):
             data = data if isinstance(y, Labels) else data.without_unused_classes()
             data = data if isinstance(X, Table) else data.without_unused_labels()
         with self._threads():
-            return self.fit_checked(data.X, data.y, data.weights)
+            self.fit_checked(data.X, data.y, data.weights)
+        self.takes_coded_arrays_ = isinstance(X, Table)
+        return self
 
     def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
         """`fit` without its checks, for an ensemble that has already made them."""
         stop_if_abandoned()
-        self.classes_, self.schema_ = y.classes, X.schema
+        y = y if self.keeps_declared_order else y.among(np.sort(y.classes))
+        self.coded_classes_, self.schema_ = y.classes, X.schema
         try:
             self.learn(X, y, weight)
         except BaseException:
-            del self.classes_  # Half a model must not predict.
+            del self.coded_classes_  # Half a model must not predict.
             raise
         return self
 
@@ -77,20 +89,37 @@ class Classifier(Estimator):
         """The most probable label of each row."""
         with self._threads():
             codes = self.class_codes(self.conform(X))
-        return self.classes_[codes]
+        return self.coded_classes_[codes]
 
     def predict_proba(self, X: Any) -> Floats:
         """[row, class], in the order of `classes_`."""
         with self._threads():
-            return self.probabilities(self.conform(X))
+            return self.by_sorted_class(self.probabilities(self.conform(X)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of the rows with a class that are predicted rightly."""
         actual, table = as_labels(y), self.conform(X)
         check_length(actual, len(table))
+        actual = actual.matched_to(self.coded_classes_)
         weight = as_weights(sample_weight, len(actual)) * (actual.codes != UNKNOWN)
         with self._threads():
-            return float(np.average(actual.codes_in(self.classes_) == self.class_codes(table), weights=weight))
+            return float(np.average(actual.codes == self.class_codes(table), weights=weight))
+
+    @property
+    def classes_(self) -> Array:
+        """Sorted, as scikit-learn's metrics assume."""
+        return self.by_sorted_class(self.coded_classes_)
+
+    @classes_.setter
+    def classes_(self, classes: Array) -> None:
+        self.coded_classes_ = classes
+
+    def by_sorted_class(self, by_code: Array) -> Array:
+        """Put the last axis in the order of `classes_`."""
+        classes = self.coded_classes_
+        if not self.keeps_declared_order or (classes[:-1] < classes[1:]).all():
+            return by_code
+        return by_code.take(np.argsort(classes), axis=-1)
 
     @property
     def n_features_in_(self) -> int:
@@ -104,13 +133,21 @@ class Classifier(Estimator):
             raise AttributeError("The training data had no column names.")
         return np.array(self.schema_.names, dtype=object)
 
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Any) -> None:
+        """SHAP sets this to None, to silence scikit-learn. The schema alone says which names count."""
+
     def conform(self, X: Any) -> Table:
         """`X` as a table under `schema_`."""
         self._require_fitted()
-        return as_table(X, self.schema_, owner=type(self).__name__)
+        return as_table(X, self.schema_, owner=type(self).__name__, coded=self.takes_coded_arrays_)
 
     def _threads(self) -> Any:
         return thread_limit(getattr(self, "n_jobs", -1))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In a pickle from 0.1.0, `classes_` are the coded ones."""
+        vars(self).update({"coded_classes_" if name == "classes_" else name: one for name, one in state.items()})
 
     def __str__(self) -> str:
         return f"{self!r}\n{self.describe()}".rstrip() if self.__sklearn_is_fitted__() else repr(self)

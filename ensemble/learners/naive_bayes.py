@@ -1,6 +1,6 @@
 """Naive Bayes with Weka's estimators (John and Langley, 1995)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from ensemble.learners.classifier import Classifier, Contributions, most_probabl
 
 _LEAST_DEVIATION = 1 / 6
 """In steps: three deviations either way then span one step."""
+_WIDEST_STEP = 1e12
+"""Dividing by the step cancels among the classes, except at the floor. A vast one would put every class on it."""
 _LABELS_SHOWN = 20
 
 
@@ -29,6 +31,8 @@ class NaiveBayes(Classifier):
     class_prior_: Floats = learned()
     rounding_: Rounding = learned()
     factors_: Factors = learned()
+
+    keeps_declared_order: ClassVar[bool] = True
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data = Dataset(X, y, weight).weighted()
@@ -46,7 +50,8 @@ class NaiveBayes(Classifier):
             sum_columns(steps, first, end, y.codes, weight, label_start, by_class, moments, counts)
 
         spread(sum_part, parts, parts)
-        log_precision, log_share = np.log(self.rounding_.precision), _log_shares(counts, label_start)
+        log_precision = np.log(np.clip(self.rounding_.precision, 1 / _WIDEST_STEP, _WIDEST_STEP))
+        log_share = _log_shares(counts, label_start)
         self.factors_ = Factors(*_normals(moments), log_precision, exponent, label_start, log_share)
 
     def probabilities(self, X: Table) -> Floats:
@@ -58,11 +63,11 @@ class NaiveBayes(Classifier):
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's log-probabilities, relative to the mean over the classes."""
         table = self.conform(X)
-        by_column = np.empty((*table.shape, len(self.classes_)))
+        by_column = np.empty((*table.shape, len(self.coded_classes_)))
         for column in range(table.shape[1]):
-            scores = self._sum_log_factors(table, column, column + 1, np.zeros(len(self.classes_)))
+            scores = self._sum_log_factors(table, column, column + 1, np.zeros(len(self.coded_classes_)))
             by_column[:, column] = scores - scores.mean(axis=1, keepdims=True)
-        return Contributions(np.log(self.class_prior_), by_column)
+        return Contributions(np.log(self.class_prior_), by_column).sorted_for(self)
 
     def _log_joint(self, X: Table) -> Floats:
         return self._sum_log_factors(X, 0, X.shape[1], np.log(self.class_prior_))
@@ -80,7 +85,7 @@ class NaiveBayes(Classifier):
 
     def describe(self) -> str:
         factors, (precision, origin) = self.factors_, (self.rounding_.precision, self.rounding_.origin)
-        rows = [["", *self.classes_], ["prior", *(f"{share:.3f}" for share in self.class_prior_)]]
+        rows = [["", *self.coded_classes_], ["prior", *(f"{share:.3f}" for share in self.class_prior_)]]
         for at, column in enumerate(self.schema_.columns):
             if column.labels is None:
                 means, deviations = (
@@ -91,7 +96,7 @@ class NaiveBayes(Classifier):
             for code, label in enumerate((column.labels or ())[:_LABELS_SHOWN], factors.label_start[at]):
                 rows.append([f"{column.name} = {label}", *(f"{p:.3f}" for p in np.exp(factors.log_share[:, code]))])
             if (more := len(column.labels or ()) - _LABELS_SHOWN) > 0:
-                rows.append([f"{column.name}: {more:,} more labels", *[""] * len(self.classes_)])
+                rows.append([f"{column.name}: {more:,} more labels", *[""] * len(self.coded_classes_)])
         return aligned(rows)
 
 

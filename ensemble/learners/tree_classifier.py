@@ -1,6 +1,6 @@
 """What the stump and the tree share once they are fitted."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.estimator import configurable, learned
@@ -18,6 +18,8 @@ class TreeClassifier(Classifier):
 
     tree_: Tree = learned()
 
+    keeps_declared_order: ClassVar[bool] = True
+
     def probabilities(self, X: Table) -> Floats:
         return self.tree_.distribution.take(leaves_of(self.tree_, X), axis=0)
 
@@ -25,12 +27,12 @@ class TreeClassifier(Classifier):
         return self.tree_.predictions.take(leaves_of(self.tree_, X))
 
     def describe(self) -> str:
-        return "\n".join(rules_of(self.tree_, self.schema_, self.classes_))
+        return "\n".join(rules_of(self.tree_, self.schema_, self.coded_classes_))
 
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's probabilities."""
         table = self.conform(X)
-        return contributions_of([self.tree_], [self.tree_.distribution], table)
+        return contributions_of([self.tree_], [self.tree_.distribution], table).sorted_for(self)
 
     @property
     def feature_importances_(self) -> Floats:

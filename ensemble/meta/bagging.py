@@ -61,13 +61,14 @@ class Bagged(Ensemble):
         threads = threads_for(30 * size * X.shape[1]) if is_built_in(learner) else 1
         self.estimators_ = spread(grow, self.n_estimators, threads)
         self.estimator_weights_ = np.ones(self.n_estimators)
+        self.convene()
         self._forget_out_of_bag()
         if self.oob_score:
             self._score_out_of_bag(data, map(bag, range(self.n_estimators)))
 
     def committee(self, size: int) -> Committee:
         weights = np.full(size, 1 / size)
-        return Committee(self.estimators_[:size], weights, self.classes_, Voting(self.voting), exponential=False)
+        return Committee(self.estimators_[:size], weights, self.coded_classes_, Voting(self.voting), exponential=False)
 
     def truncated(self, n_estimators: int) -> Self:
         shorter = super().truncated(n_estimators)
@@ -86,10 +87,10 @@ class Bagged(Ensemble):
         return independent_seeds(self.random_state, self.n_estimators)
 
     def _score_out_of_bag(self, data: Dataset, bags: Any) -> None:
-        scores = np.zeros((len(data), len(self.classes_)))
+        scores = np.zeros((len(data), len(self.coded_classes_)))
         for member, rows in zip(self.estimators_, bags, strict=True):
             if len(left_out := np.flatnonzero(np.bincount(rows, minlength=len(data)) == 0)):
-                ballots = Voting(self.voting).ballots(member, data.X.take(left_out), self.classes_)
+                ballots = Voting(self.voting).ballots(member, data.X.take(left_out), self.coded_classes_)
                 scores[left_out] += ballots.votes[ballots.group]
         voted = scores.any(axis=1)
         right = most_probable(scores[voted]) == data.y.codes[voted]

@@ -1,13 +1,12 @@
 """The one boosting loop. A variant is a subclass that says how a member is judged and how rows are reweighted."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from ensemble.core.arrays import Floats
-from ensemble.core.errors import BoostingWarning, InputError
+from ensemble.core.errors import BoostingWarning, InputError, warn
 from ensemble.core.estimator import configurable, learned, seed_parameter
 from ensemble.core.parameters import parameter
 from ensemble.core.protocol import BaseClassifier, takes_weights
@@ -26,6 +25,7 @@ from ensemble.meta.ensemble import Ensemble, size_parameter
 from ensemble.meta.history import EXPLANATIONS, Round, StopReason, Trace, TracedRound, advice
 from ensemble.meta.members import train
 from ensemble.meta.reweighting import reweight, rows_in_fours, weigh_mistakes
+from ensemble.meta.setback import setback
 from ensemble.meta.stopping import RunningScores
 from ensemble.meta.weight_filter import heaviest
 
@@ -98,7 +98,7 @@ class Booster(Ensemble):
         return Voting("hard")
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
-        data, validation = self._prepare(Dataset(X, y, by_class(weight, y, self.class_weight)))
+        data, validation = self.rows_of(Dataset(X, y, weight))
         resamples = self.resample or not takes_weights(self._learner)
         # Which rows are drawn, or tie at the filter, can turn on the last bit of a weight.
         in_fours = rows_in_fours(len(data), in_order=resamples or self.weight_threshold < 100)
@@ -133,8 +133,13 @@ class Booster(Ensemble):
 
         self.stop_reason_ = stop or "n_estimators"
         self.estimator_weights_ = np.array([record.vote for record in self.history_ if record.kept])
+        self.convene().look_for_setback(data)
         if self.advice_:
-            warnings.warn(self.advice_, BoostingWarning, stacklevel=6)
+            warn(self.advice_, BoostingWarning)
+
+    def look_for_setback(self, training: Dataset) -> None:
+        """Let `advice_` say so if the members together get more of the training weight wrong than the first alone."""
+        self._setback = setback(type(self).__name__, self.committee_, training, getattr(self, "learning_rate", 0))
 
     def _attempt(self, data: Dataset, weight: Floats, in_fours: int, seed: int, sampler: JavaRandom | None) -> _Attempt:
         """Train a member on the rows that pass the filter, and weigh its mistakes on all rows."""
@@ -150,7 +155,7 @@ class Booster(Ensemble):
         return attempt
 
     def _assess(self, member: Any, data: Dataset, weight: Floats, in_fours: int, rows: int, draws: int) -> _Attempt:
-        ballots = self.voting_.ballots(member, data.X, self.classes_)
+        ballots = self.voting_.ballots(member, data.X, self.coded_classes_)
         wrong, total = weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction, in_fours)
         return _Attempt(member, ballots, wrong / total, total, rows, draws)
 
@@ -160,7 +165,7 @@ class Booster(Ensemble):
         """Add the new member's vote to the scores that are being followed, and say if they call for a stop."""
         vote = self.history_[-1].vote or 1.0  # A first member that got no vote still decides alone.
         if validation is not None:
-            self.voting_.ballots(attempt.member, validation.data.X, self.classes_).add_to(validation.scores, vote)
+            self.voting_.ballots(attempt.member, validation.data.X, self.coded_classes_).add_to(validation.scores, vote)
             self.history_[-1] = self.history_[-1]._replace(validation_error=validation.note_progress())
         if training is not None:
             attempt.ballots.add_to(training.scores, vote)
@@ -173,36 +178,40 @@ class Booster(Ensemble):
         return None
 
     def _traced(self, attempt: _Attempt, weight: Floats, training: RunningScores) -> TracedRound:
-        member, ballots, classes = attempt.member, attempt.ballots, self.classes_
+        member, ballots, classes = attempt.member, attempt.ballots, self.coded_classes_
         return TracedRound(
             record=self.history_[-1],
             member=member.describe() if isinstance(member, Classifier) else repr(member),
             weights=weight / attempt.total,
             actual=np.asarray(training.data.y),
             predicted=classes[ballots.prediction[ballots.group]],
-            scores=training.scores.copy(),
+            scores=self.by_sorted_class(training.scores).copy(),
             combined=classes[training.predicted],
         )
 
-    def _prepare(self, data: Dataset) -> tuple[Dataset, RunningScores | None]:
+    def rows_of(self, data: Dataset) -> tuple[Dataset, RunningScores | None]:
+        """Those that it trains on, under their class weights, and any that it holds out."""
         data = data.trainable()
+        data = Dataset(data.X, data.y, by_class(data.weights, data.y, self.class_weight)).trainable()
         if self.n_iter_no_change is None:
             return data, None
         training, held = hold_out(data.y, self.validation_fraction, self.random_state)
         return (data.take(np.sort(training)), RunningScores(data.take(held))) if len(held) else (data, None)
 
     def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
-        if self.warm_start and self.__sklearn_is_fitted__():
-            X, y = as_table(X, self.schema_), Labels(y.codes_in(self.classes_), self.classes_, y.name)
-            if (y.codes == UNKNOWN).any():
-                raise InputError("A warm start cannot take in a new class. Fit with warm_start=False.")
-            if self.n_estimators < len(self.estimators_):
-                raise InputError(
-                    f"A warm start needs n_estimators of at least {len(self.estimators_)}, its size so far."
-                )
-        else:
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
             self.estimators_, self.history_ = [], []
-        return super().fit_checked(X, y, weight)
+            return super().fit_checked(X, y, weight)
+        X, y, before = as_table(X, self.schema_), y.among(self.coded_classes_), dict(vars(self))
+        if (y.codes == UNKNOWN).any():
+            raise InputError("A warm start cannot take in a new class. Fit with warm_start=False.")
+        if self.n_estimators < len(self.estimators_):
+            raise InputError(f"A warm start needs n_estimators of at least {len(self.estimators_)}, its size so far.")
+        try:
+            return super().fit_checked(X, y, weight)
+        except BaseException:
+            vars(self).update(before)
+            raise
 
     def _earlier_rounds(self) -> list[tuple[Any, Round]]:
         """What a warm start goes on from. A fit that never got started leaves nothing to keep."""
@@ -217,8 +226,9 @@ class Booster(Ensemble):
 
     @property
     def advice_(self) -> str | None:
-        """Why boosting never got started, and the cure; None if it did."""
-        return advice(type(self).__name__, self.history_, self.stop_reason_, self.n_classes_, self.n_estimators)
+        """Why boosting never got started, or that it did harm, and the cure; None if all is well."""
+        stalled = advice(type(self).__name__, self.history_, self.stop_reason_, self.n_classes_, self.n_estimators)
+        return stalled or vars(self).get("_setback")
 
     @property
     def estimator_errors_(self) -> Floats:
@@ -228,15 +238,18 @@ class Booster(Ensemble):
 
     def committee(self, size: int) -> Committee:
         if size == 1:  # As in Weka, a lone member answers for itself.
-            return Committee(self.estimators_[:1], np.ones(1), self.classes_, Voting("soft"), exponential=False)
+            return Committee(self.estimators_[:1], np.ones(1), self.coded_classes_, Voting("soft"), exponential=False)
         members, votes = self.estimators_[:size], self.estimator_weights_[:size]
-        return Committee(members, votes, self.classes_, self.voting_, exponential=True)
+        return Committee(members, votes, self.coded_classes_, self.voting_, exponential=True)
 
     def truncated(self, n_estimators: int) -> Self:
         shorter = super().truncated(n_estimators)
         if n_estimators < len(self.history_):
             shorter.history_, shorter.trace_ = self.history_[:n_estimators], Trace(self.trace_[:n_estimators])
-            shorter.stop_reason_ = "n_estimators"
+            shorter.stop_reason_, shorter._setback = "n_estimators", None
+            sampler = JavaRandom.at(self.sampler_state_)
+            sampler.rewind(sum(record.rows * record.draws for record in self.history_[n_estimators:] if record.kept))
+            shorter.sampler_state_ = int(sampler.state[0])
         return shorter
 
     def describe(self) -> str:

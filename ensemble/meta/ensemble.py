@@ -3,7 +3,7 @@
 import copy
 import textwrap
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.core.estimator import Estimator, configurable, learned
 from ensemble.core.parameters import parameter
-from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
+from ensemble.data.labels import UNKNOWN, as_labels, check_length
 from ensemble.data.table import Table
 from ensemble.learners.classifier import Classifier, Contributions, as_shares, best_rivals, most_probable
 from ensemble.meta.committee import Committee
@@ -39,6 +39,8 @@ class Ensemble(Classifier):
     estimators_: list[Any] = learned()
     estimator_weights_: Floats = learned()
 
+    keeps_declared_order: ClassVar[bool] = True
+
     def committee(self, size: int) -> Committee:
         """How the first `size` members vote."""
         raise NotImplementedError
@@ -48,9 +50,6 @@ class Ensemble(Classifier):
         """How all the members vote."""
         self._require_fitted()
         return self._committee
-
-    def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
-        return super().fit_checked(X, y, weight).convene()
 
     def convene(self) -> Self:
         """Make `committee_` anew from `estimators_` and `estimator_weights_`."""
@@ -77,15 +76,16 @@ class Ensemble(Classifier):
     def scores(self, X: Any) -> Floats:
         """Each class's summed votes, [row, class]."""
         with self._threads():
-            return self.committee_.scores(self.conform(X))
+            return self.by_sorted_class(self.committee_.scores(self.conform(X)))
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """What `predict` gives with one member, with two, and so on."""
-        return (self.classes_[codes] for codes in self.staged_class_codes(self.conform(X)))
+        return (self.coded_classes_[codes] for codes in self.staged_class_codes(self.conform(X)))
 
     def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
         """What `predict_proba` gives with one member, with two, and so on."""
-        return (committee.probabilities(scores) for committee, scores in self._stages(self.conform(X)))
+        stages = self._stages(self.conform(X))
+        return (self.by_sorted_class(committee.probabilities(scores)) for committee, scores in stages)
 
     def staged_class_codes(self, X: Table) -> Iterator[Ints]:
         return (most_probable(scores) for _, scores in self._stages(X))
@@ -115,7 +115,7 @@ class Ensemble(Classifier):
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's `scores`, for an ensemble of stumps or trees."""
         with self._threads():
-            return self.committee_.contributions(self.conform(X))
+            return self.committee_.contributions(self.conform(X)).sorted_for(self)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -130,6 +130,7 @@ class Ensemble(Classifier):
         if not hasattr(self, "n_estimators"):
             raise InputError(f"A {type(self).__name__} cannot be truncated. Fit one with fewer estimators.")
         shorter = copy.copy(self).set_params(n_estimators=n_estimators)
+        shorter.check_parameters()
         shorter.estimators_ = self.estimators_[:n_estimators]
         shorter.estimator_weights_ = self.estimator_weights_[:n_estimators]
         return shorter.convene()

@@ -12,7 +12,8 @@ from ensemble.core.parameters import once_per_class
 from ensemble.core.protocol import BaseClassifier, takes_weights
 from ensemble.core.random import AliasTable, JavaRandom
 from ensemble.data.dataset import Dataset
-from ensemble.data.labels import Labels
+from ensemble.data.labels import Labels, matcher_of
+from ensemble.data.matching import UNKNOWN, spelling
 from ensemble.data.table import Table
 from ensemble.learners.classifier import Classifier
 from ensemble.learners.stump import DecisionStump
@@ -68,14 +69,14 @@ def train(template: BaseClassifier, X: Table, y: Labels, weight: Floats | None, 
     return member
 
 
-def train_on(template: BaseClassifier, data: Dataset, seed: int | None = 1) -> Any:
+def train_on(template: BaseClassifier, data: Dataset, seed: int | None = None) -> Any:
     """Train on weighted rows. A learner that takes no weights gets a sample drawn under them, if they differ."""
     data = data.trainable()
     if takes_weights(template) and (speaks_codes(template) or (data.weights != 1).any()):
-        return train(template, data.X, data.y, data.weights)
+        return train(template, data.X, data.y, data.weights, seed)
     if np.ptp(data.weights) > 0:
-        data = data.take(AliasTable.of(data.weights).draw(len(data), JavaRandom(seed)))
-    return train(template, data.X, data.y, None)
+        data = data.take(AliasTable.of(data.weights).draw(len(data), JavaRandom(1 if seed is None else seed)))
+    return train(template, data.X, data.y, None, seed)
 
 
 def reseed(member: Any, seed: int) -> None:
@@ -89,7 +90,8 @@ def reseed(member: Any, seed: int) -> None:
 def predicted_codes(member: Any, X: Table, classes: Array) -> Ints:
     """Each row's predicted position in `classes`."""
     if speaks_codes(member):
-        return member.class_codes(X)
+        codes = member.class_codes(X)
+        return codes if member.coded_classes_ is classes else _positions(member, member.coded_classes_, classes)[codes]
     predicted = np.asarray(member.predict(X))
     if predicted.size != len(X):
         raise InputError(f"{type(member).__name__}.predict gave the shape {predicted.shape} for {len(X):,} rows.")
@@ -98,9 +100,12 @@ def predicted_codes(member: Any, X: Table, classes: Array) -> Ints:
 
 def class_probabilities(member: Any, X: Table, classes: Array) -> Floats:
     """[row, class]. A learner without `predict_proba` is sure of its prediction."""
-    if speaks_codes(member):
+    if speaks_codes(member) and member.coded_classes_ is classes:
         return member.probabilities(X)
     probabilities = np.zeros((len(X), len(classes)))
+    if speaks_codes(member):
+        probabilities[:, _positions(member, member.coded_classes_, classes)] = member.probabilities(X)
+        return probabilities
     if not hasattr(member, "predict_proba"):
         probabilities[np.arange(len(X)), predicted_codes(member, X, classes)] = 1
         return probabilities
@@ -116,9 +121,9 @@ def class_probabilities(member: Any, X: Table, classes: Array) -> Floats:
 
 
 def _positions(member: Any, labels: Array, classes: Array) -> Ints:
-    position = {label: code for code, label in enumerate(classes.tolist())}
-    try:
-        return np.fromiter(map(position.__getitem__, labels.tolist()), np.int32, len(labels))
-    except KeyError as error:
-        name, label = type(member).__name__, quoted(error.args[0])
-        raise InputError(f"{name} answered {label}, which is not a class. It must answer with labels from y.") from None
+    answers, matcher = labels.tolist(), matcher_of(classes)
+    position = {label: matcher.position(spelling(label)) for label in set(answers)}
+    if strangers := [label for label in position if position[label] == UNKNOWN]:
+        name, label = type(member).__name__, quoted(strangers[0])
+        raise InputError(f"{name} answered {label}, which is not a class. It must answer with labels from y.")
+    return np.fromiter(map(position.__getitem__, answers), np.int32, len(answers))

@@ -10,6 +10,7 @@ from ensemble.core.errors import InputError
 from ensemble.core.estimator import configurable, seed_parameter
 from ensemble.core.parameters import parameter
 from ensemble.core.protocol import BaseClassifier
+from ensemble.core.random import independent_seeds
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
@@ -45,14 +46,19 @@ class Vote(Ensemble):
             raise InputError(f"Vote needs one weight for each of its {count} estimators, not all 0.")
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
-        data = Dataset(X, y, weight)
-        self.estimators_ = [train_on(learner, data, self.random_state) for learner in self._learners]
+        data, seeds = Dataset(X, y, weight), independent_seeds(self.random_state, len(self._learners))
+        self.estimators_ = [train_on(learner, data, seed) for learner, seed in zip(self._learners, seeds, strict=True)]
         self.estimator_weights_ = np.array([1] * len(self.estimators_) if self.weights is None else self.weights, float)
+        self.convene()
 
     def committee(self, size: int) -> Committee:
         weights = self.estimator_weights_[:size] if self.estimator_weights_[:size].any() else np.ones(size)
         return Committee(
-            self.estimators_[:size], weights / weights.sum(), self.classes_, Voting(self.voting), exponential=False
+            self.estimators_[:size],
+            weights / weights.sum(),
+            self.coded_classes_,
+            Voting(self.voting),
+            exponential=False,
         )
 
     def set_params(self, **params: Any) -> Self:

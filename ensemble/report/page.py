@@ -164,7 +164,7 @@ def _hardest(subject: Inspection) -> list[list[str]]:
     shown = sorted(range(X.shape[1]), key=lambda at: -importances[at] if importances else at)[:_CELLS_SHOWN]
     table = [["Row", "Actual", "Predicted", "Margin", *(X.schema.names[at] for at in shown)]]
     for row, actual, predicted, margin in subject.hardest_rows(_HARD_ROWS):
-        cells = X.values[X.rows[row]]
+        cells = X.whole[X.rows[row]]
         spelled = ["?" if math.isnan(cells[at]) else X.schema.columns[at].spell(cells[at]) for at in shown]
         table.append([str(row), *map(printable, (actual, predicted, f"{margin:.2f}", *spelled))])
     return table if len(table) > 1 else []

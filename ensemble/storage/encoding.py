@@ -22,7 +22,7 @@ _DTYPES: dict[str, np.dtype] = {
     "int64": np.dtype("<i8"),
     "node": NODE,
 }
-_UNSAVED = ("classes_", "schema_", "trace_")
+_UNSAVED = ("coded_classes_", "schema_", "trace_")
 """The first two are saved once for all members. A trace holds the training rows' classes, which stay private."""
 
 
@@ -75,7 +75,7 @@ class Decoder:
         model = self._unfitted(saved)
         fields = _learned_fields(type(model))
         vars(model).update({name: self._learned(value, fields[name]) for name, value in saved["learned"].items()})
-        model.classes_, model.schema_ = self.classes, self.schema
+        model.coded_classes_, model.schema_ = self.classes, self.schema
         check_learned(model)
         return model
 

@@ -61,14 +61,15 @@ def save_model(model: Any, path: FilePath, reading: Reading | None = None) -> No
     model._require_fitted()
     for member in getattr(model, "estimators_", ()):
         check_savable(member)
-    encoder = Encoder()
+    encoder, reading = Encoder(), reading or reading_of(model)
     document = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "schema": attrs.asdict(model.schema_),
-        "classes": _encoded_classes(model.classes_),
-        "reading": attrs.asdict(reading or reading_of(model)),
+        "classes": _encoded_classes(model.coded_classes_),
+        "coded_arrays": model.takes_coded_arrays_,
+        "reading": {"options": reading.options.given, "target": reading.target},
         "model": encoder.model(model),
     }
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -110,6 +111,7 @@ def load_model(path: FilePath) -> Any:
 def _decoded(document: dict[str, Any], arrays: bytearray) -> Classifier:
     schema = Schema(map(_column, document["schema"]["columns"]), bool(document["schema"]["named"]))
     model = Decoder(arrays, schema, _classes(document["classes"])).model(document["model"])
+    model.takes_coded_arrays_ = bool(document.get("coded_arrays", True))
     model.check_parameters()
     options, target = ReadOptions(**document["reading"]["options"]), document["reading"]["target"]
     check_declared(options)
@@ -135,12 +137,16 @@ def _column(saved: dict[str, Any]) -> Column:
 
 
 def _encoded_classes(classes: Array) -> dict[str, Any]:
+    if all(isinstance(label, bytes) for label in classes.tolist()):
+        return {"dtype": "bytes", "labels": [label.decode("latin-1") for label in classes.tolist()]}
     if not all(isinstance(label, str | int | float) for label in classes.tolist()) or classes.dtype.kind in "mM":
         raise InputError(f"A model file holds classes that are text, numbers or booleans, not {classes[0]!r}.")
     return {"dtype": "str" if classes.dtype.kind in "UT" else classes.dtype.name, "labels": classes.tolist()}
 
 
 def _classes(saved: dict[str, Any]) -> Array:
+    if saved["dtype"] == "bytes" and saved["labels"]:
+        return Labels([], np.array([label.encode("latin-1") for label in saved["labels"]])).classes
     require(
         saved["dtype"].isalnum() and saved["dtype"].startswith(("str", "object", "bool", "int", "uint", "float")),
         "bad classes",

@@ -9,6 +9,7 @@ from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, import_extra
 from ensemble.core.ties import TIE
 from ensemble.core.version import __version__
+from ensemble.data.matching import spelling
 from ensemble.learners.grid_stump import GridStump
 from ensemble.learners.trees.tree import Tree
 from ensemble.meta.committee import Committee
@@ -31,10 +32,11 @@ def to_onnx(model: Any) -> Any:
         raise InputError("The model has no input columns, so there is nothing to export.")
     graph, make = _Graph(onnx, len(model.classes_)), onnx.helper
     scores, probabilities = graph.model(model)
-    labels = model.classes_.tolist()
+    labels = [spelling(label) if isinstance(label, bytes) else label for label in model.coded_classes_.tolist()]
     classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
+    order = model.by_sorted_class(np.arange(len(labels)))
     graph.add("Gather", graph.constant(classes), graph.best(scores), output="label")
-    graph.add("Identity", probabilities, output="probabilities")
+    graph.add("Gather", probabilities, graph.constant(order), axis=1, output="probabilities")
     inputs = [make.make_tensor_value_info("X", onnx.TensorProto.DOUBLE, ["rows", len(model.schema_)])]
     outputs = [
         make.make_tensor_value_info("label", make.np_dtype_to_tensor_dtype(classes.dtype), ["rows"]),
@@ -48,7 +50,7 @@ def to_onnx(model: Any) -> Any:
         producer_version=__version__,
     )
     columns = [{"name": column.name, "kind": column.kind, "labels": column.labels} for column in model.schema_.columns]
-    make.set_model_props(exported, {"columns": json.dumps(columns), "classes": json.dumps(labels)})
+    make.set_model_props(exported, {"columns": json.dumps(columns), "classes": json.dumps(classes[order].tolist())})
     return exported
 
 

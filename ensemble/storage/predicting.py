@@ -1,6 +1,5 @@
 """Predictions for a file, as CSV, a batch of rows at a time."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
 
@@ -9,12 +8,14 @@ import numpy as np
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.core.text import as_csv, printable, spreadsheet_safe
+from ensemble.data.matching import spelling
+from ensemble.data.options import ReadOptions
 from ensemble.data.readers import read_batches
 from ensemble.data.schema import Column
 from ensemble.data.table import Table
 from ensemble.evaluation.validation import predictions_for
 from ensemble.learners.classifier import best_rivals
-from ensemble.storage.model_file import FilePath, Reading
+from ensemble.storage.model_file import FilePath, reading_of
 
 REASONS = 3
 _CELLS_AT_ONCE = 4_000_000
@@ -23,29 +24,34 @@ _CELLS_AT_ONCE = 4_000_000
 class Predicted(NamedTuple):
     rows: int
     missing: int
-    unseen: Counter[str]
-    """Cells whose label the model has never seen, by column."""
+    unseen: int
+    """Cells whose label the model has never seen."""
+    remarks: list[str]
 
 
 def write_predictions(
-    model: Any, source: FilePath, reading: Reading, out: BinaryIO, keep: Sequence[str] = (), explain: bool = False
+    model: Any, source: FilePath, given: ReadOptions, out: BinaryIO, keep: Sequence[str] = (), explain: bool = False
 ) -> Predicted:
     """Write the `keep` columns, the prediction, a probability for each class and, if asked, the main reasons."""
     import polars
 
     if explain:
         _contributions(model, Table(np.empty((0, len(model.schema_))), model.schema_))
-    labels = [str(label) for label in model.classes_.tolist()]
+    labels = [spelling(label) if isinstance(label, bytes) else str(label) for label in model.classes_.tolist()]
     reasons = [f"reason_{number}" for number in range(1, REASONS + 1)] * explain
     shown = printable if out.isatty() else str
     heading = as_csv([map(shown, [*keep, "prediction", *(f"p({label})" for label in labels), *reasons])]).encode()
     safe_labels = polars.Series([spreadsheet_safe(shown(label)) for label in labels])
-    rows, missing, unseen = 0, 0, Counter[str]()
+    rows, missing, unseen = 0, 0, 0
+    saved, sorted_position = reading_of(model), np.argsort(np.argsort(model.coded_classes_))
     step = max(1, _CELLS_AT_ONCE // (len(labels) * (len(model.schema_) + 1 if explain else 1)))
-    for batch in read_batches(source, model.schema_, reading.options, target=reading.target, keep=keep):
+    for batch in read_batches(
+        source, model.schema_, saved.options, target=given.target or saved.target, keep=keep, given=given
+    ):
         for start in range(0, len(batch.X), step):
             X = batch.X.take(slice(start, start + step))
-            codes, probabilities = predictions_for(model, X, model.classes_)
+            codes, probabilities = predictions_for(model, X, model.coded_classes_)
+            codes, probabilities = sorted_position[codes], model.by_sorted_class(probabilities)
             kept = [batch.kept[name][start : start + step] for name in keep]
             why = _reasons(model, X, codes, probabilities) if explain else []
             texts = [
@@ -59,9 +65,9 @@ def write_predictions(
             out.write(heading + body.encode())
             heading = b""
         rows, missing = rows + len(batch.X), missing + int(np.isnan(batch.X).sum())
-        unseen.update(batch.unseen)
+        unseen += sum(batch.unseen.values())
     out.write(heading)
-    return Predicted(rows, missing - unseen.total(), +unseen)
+    return Predicted(rows, missing - unseen, unseen, batch.remarks)
 
 
 def _contributions(model: Any, X: Table) -> Any:

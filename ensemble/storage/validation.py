@@ -36,10 +36,12 @@ def _(model: TreeClassifier) -> None:
     tree, nodes = model.tree_, model.tree_.nodes
     require(nodes.dtype == NODE and nodes.ndim == tree.labels.ndim == 1 and len(nodes), "a tree has no nodes")
     require(tree.labels.dtype == np.int32, "a tree's labels are not whole numbers")
-    _require_numbers(tree.distribution, len(nodes), len(model.classes_))
+    _require_numbers(tree.distribution, len(nodes), len(model.coded_classes_))
     _require_numbers(nodes["weight"], len(nodes))
     require(tree.distribution.min() >= 0 and nodes["weight"].min() >= 0 and nodes["weight"][0], "a weight is negative")
-    require(0 <= nodes["prediction"].min() <= nodes["prediction"].max() < len(model.classes_), "a class is unknown")
+    require(
+        0 <= nodes["prediction"].min() <= nodes["prediction"].max() < len(model.coded_classes_), "a class is unknown"
+    )
     require(nodes["column"].max() < max(len(model.schema_), len(nodes) == 1), "a tree tests an unknown column")
     _check_links(tree)
     tests = np.isnan(nodes["threshold"])
@@ -68,7 +70,7 @@ def _check_links(tree: Tree) -> None:
 
 @check_learned.register
 def _(model: NaiveBayes) -> None:
-    factors, n_columns, n_classes = model.factors_, len(model.schema_), len(model.classes_)
+    factors, n_columns, n_classes = model.factors_, len(model.schema_), len(model.coded_classes_)
     label_start = np.cumsum([0, *(len(column.labels or ()) for column in model.schema_.columns)])
     require(factors.label_start.dtype == np.int64 and np.array_equal(factors.label_start, label_start), "labels differ")
     for by_column in (factors.log_precision, factors.exponent, model.rounding_.precision, model.rounding_.origin):
@@ -90,7 +92,7 @@ def _(model: NaiveBayes) -> None:
 def _(model: GridStump) -> None:
     require(0 <= model.column_ < max(len(model.schema_), 1), "a stump tests an unknown column")
     require(
-        len(model.branch_classes_) == 3 and set(model.branch_classes_) <= set(range(len(model.classes_))),
+        len(model.branch_classes_) == 3 and set(model.branch_classes_) <= set(range(len(model.coded_classes_))),
         "a class is unknown",
     )
 

@@ -2,13 +2,13 @@
 
 import sys
 
-from tests.benchmarks import commands, fitting, using
+from tests.benchmarks import commands, fitting, labels, threads, using
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(fitting.stumps, fitting.trees, fitting.small, fitting.classes, fitting.real),
-        *(fitting.paths, fitting.others, fitting.scaling),
+        *(fitting.paths, fitting.others, fitting.scaling, threads.crowding, labels.many_labels),
         *(using.predicting, using.reading, using.memory, using.everything_else),
         *(commands.start_up, commands.weka, commands.experiment),
     )

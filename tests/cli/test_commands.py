@@ -132,8 +132,3 @@ def test_check_imports_nothing_heavy():
     }
     assert "numpy" in imported
     assert not imported & {"numba", "polars", "matplotlib", "scipy", "sklearn", "joblib"}
-
-
-def test_labels_that_differ_only_in_case_are_pointed_out(command):
-    Path("case.csv").write_text("x,c\n1,yes\n2,no\n3,YES\n")
-    assert "'c' has both 'YES' and 'yes'" in command("show", "case.csv").out

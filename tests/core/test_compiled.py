@@ -1,9 +1,13 @@
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import ensemble
 from ensemble.core.arrays import CACHE_LINE, aligned_empty
 from ensemble.core.compiled import kernel
 from ensemble.core.team import reclaim
@@ -39,3 +43,43 @@ print(double({name}(21)))"""
         (tmp_path / "program.py").write_text(program.format(name=name))
         done = subprocess.run([sys.executable, "program.py"], cwd=tmp_path, capture_output=True, text=True)
         assert done.stdout == "42\n", done.stderr
+
+
+def test_an_edit_in_any_folder_of_the_package_renews_the_cache(tmp_path):
+    package = shutil.copytree(
+        Path(ensemble.__file__).parent, tmp_path / "ensemble", ignore=shutil.ignore_patterns("*.nb?")
+    )
+    (package / "meta/caller.py").write_text(
+        "from ensemble.core.compiled import kernel\nfrom ensemble.data.called import amount\n"
+        "@kernel\ndef answer():\n    return amount()"
+    )
+    for amount in ("2", "300"):
+        (package / "data/called.py").write_text(
+            f"from ensemble.core.compiled import step\n@step\ndef amount():\n    return {amount}"
+        )
+        program = "from ensemble.meta.caller import answer; print(answer())"
+        done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+        assert done.stdout.strip() == amount, done.stderr
+
+
+def test_kernels_give_the_same_answers_as_plain_python():
+    program = """
+from ensemble import *
+from tests.support.examples import every_model, fit, mixed
+data, wide = mixed(60), mixed(300, 3, n_labels=14)
+tree = DecisionTree(criterion="entropy", min_samples_leaf=2)
+filtered = SAMME(tree, n_estimators=3, resample=True, weight_threshold=90)
+for model, one in [*((model, data) for model in every_model().values()), (filtered, wide)]:
+    print(fit(model, one).predict_proba(one.X).round(7).tolist())
+print(cross_validate(DecisionStump(), data, 3))"""
+    compiled, plain = (
+        subprocess.run(
+            [sys.executable, "-c", program],
+            env=os.environ | {"NUMBA_DISABLE_JIT": flag},
+            cwd=Path(__file__).parents[2],
+            capture_output=True,
+            text=True,
+        )
+        for flag in "01"
+    )
+    assert (plain.returncode, plain.stdout) == (0, compiled.stdout), plain.stderr

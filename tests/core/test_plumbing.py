@@ -1,4 +1,6 @@
+import csv
 import errno
+import io
 import signal
 import subprocess
 import sys
@@ -8,7 +10,7 @@ import pytest
 from ensemble.core.errors import MissingExtraError, import_extra
 from ensemble.core.files import replacing
 from ensemble.core.text import as_csv, printable
-from ensemble.core.threads import spread
+from ensemble.core.threads import cores, spread
 
 
 def test_a_full_disk_leaves_the_previous_file_whole(tmp_path, monkeypatch):
@@ -49,3 +51,25 @@ def test_an_error_in_any_thread_reaches_the_caller():
 def test_a_missing_extra_says_how_to_install_it():
     with pytest.raises(MissingExtraError, match=r'pip install "\.\[onnx\]"'):
         import_extra("no_such_module", "onnx")
+
+
+def test_the_next_save_removes_the_draft_of_a_killed_one_but_not_of_a_live_one(tmp_path):
+    (tmp_path / ".model.0123abcd.part").write_text("half")
+    with replacing(tmp_path / "model") as slow:
+        slow.write(b"slow")
+        slow.flush()
+        with replacing(tmp_path / "model") as quick:
+            quick.write(b"quick")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["slow"]
+
+
+def test_a_carriage_return_stays_inside_its_cell():
+    assert list(csv.reader(io.StringIO(as_csv([["a\rb", "c"]]), newline=""))) == [["a\rb", "c"]]
+
+
+@pytest.mark.parametrize(("variable", "expected"), [("", 3), ("2", 2), ("8", 3)])
+def test_cores_are_counted_within_a_quota(monkeypatch, variable, expected):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    monkeypatch.setattr("os.sched_getaffinity", lambda process: range(32), raising=False)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", variable)
+    assert cores.__wrapped__() == expected

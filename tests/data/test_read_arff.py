@@ -89,7 +89,7 @@ def test_an_undeclared_label_is_located_and_the_nearest_offered(read):
 @pytest.mark.parametrize(
     "row",
     [
-        *("1,a,b", "1,a,x,2,b", "1,,a", "1,'a", "1,a,{-2}"),
+        *("1,a,b", "1,a,x,2,b", "1,,,", "1,'a", "1,a,{-2}"),
         *("1", ",a", "1,", "x,a", "1_0,a", "1,a,{3", "{0 1", "{1 a, 0 1}", "{2 1}", "{0}", "{x 1}", "1,a b"),
     ],
 )

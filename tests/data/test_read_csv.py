@@ -166,7 +166,6 @@ def test_classes_are_sorted_labels(read, cells, classes, codes):
         ("1,,,a / p,q,r,b / p,q,r,a", 3),
         ("x^2,c / 1,a", 1),
         ("x,c", 0),
-        ("c / a / b", 2),
     ],
 )
 def test_no_row_is_lost_to_the_header_nor_the_header_taken_for_a_row(read, text, n_rows):

@@ -86,7 +86,7 @@ def test_a_class_that_only_the_test_set_has_counts_as_an_error():
 def test_a_stalled_booster_warns_once_for_all_folds():
     with pytest.warns(BoostingWarning) as caught:
         cross_validate(AdaBoostM1(), Dataset.of(column(*range(100)), np.arange(100) // 10))
-    assert len(caught) == 1
+    assert [warning.category for warning in caught].count(BoostingWarning) == 1
 
 
 def test_too_many_folds_are_refused():

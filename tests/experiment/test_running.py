@@ -141,11 +141,17 @@ def test_no_run_destroys_earlier_results_or_a_users_files(folder):
 
 
 @pytest.mark.parametrize(
-    ("fails", "jobs", "message"), [("raise", 1, "RuntimeError: no zero"), ("crash", 2, "process died")]
+    ("fails", "jobs", "message"),
+    [
+        ("raise", ["--jobs", 1], "RuntimeError: no zero"),
+        ("crash", ["--jobs", 2], "process died"),
+        ("crash", [], "process died"),
+        ("exit", [], "process died"),
+    ],
 )
 def test_a_failing_fold_costs_only_itself(command, fails, jobs, message):
     Path("c.yaml").write_text(yaml.safe_dump(config(good="stump", bad={"type": MAJORITY, "fails": fails})))
-    assert message in " ".join(command("run", "c.yaml", "--jobs", jobs, status=1).err.split())
+    assert message in " ".join(command("run", "c.yaml", *jobs, status=1).err.split())
     rows = list(csv.DictReader(Path("results/c/results.csv").read_text().splitlines()))
     assert sorted(bool(row["accuracy"]) for row in rows) == [False] + [True] * 5
     assert message in Path("results/c/report.html").read_text()

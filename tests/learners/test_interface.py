@@ -1,5 +1,6 @@
 """What every registered model must do."""
 
+import copy
 import datetime
 import pickle
 
@@ -8,7 +9,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import sklearn
 from sklearn.base import clone
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -115,8 +118,8 @@ def test_frames_are_matched_by_column_name(model, frame):
 
 def test_a_model_survives_pickling_and_shows_in_a_notebook(model):
     data = mixed(50)
-    copy = pickle.loads(pickle.dumps(fit(model, data)))
-    np.testing.assert_array_equal(copy.predict_proba(data.X), model.predict_proba(data.X))
+    again = pickle.loads(pickle.dumps(fit(model, data)))
+    np.testing.assert_array_equal(again.predict_proba(data.X), model.predict_proba(data.X))
     assert "<script>" not in model.fit(column(1, 2), ["<script>", "b"])._repr_html_()
 
 
@@ -207,9 +210,10 @@ def test_booleans_match_digits_and_any_arrow_text_is_nominal():
     np.testing.assert_array_equal(Dataset.of(text, list("abc")).X.column(0), [1, np.nan, 0])
 
 
-def test_numbers_mixed_with_text_are_refused():
-    with pytest.raises(InputError, match=r"mixes numbers with text, such as '\?' in row 2"):
-        DecisionTree().fit([[1], [2], ["?"]], list("abc"))
+def test_numbers_mixed_with_text_are_read_as_in_a_file():
+    np.testing.assert_array_equal(Dataset.of([[1], [2], ["?"]], list("abc")).X.column(0), [1, 2, np.nan])
+    with pytest.raises(InputError, match="row 2: 'many' is not a number"):
+        DecisionTree().fit([[1.5], [2], ["many"]], list("abc"))
 
 
 def test_a_vote_replaces_a_learner_by_name():
@@ -217,3 +221,21 @@ def test_a_vote_replaces_a_learner_by_name():
         repr(Vote([("a", SAMME()), ("b", NaiveBayes())]).set_params(b=DecisionTree(), b__max_depth=1).estimators[1])
         == "('b', DecisionTree(max_depth=1))"
     )
+
+
+def test_weights_are_routed_as_to_scikit_learns_own_estimators():
+    (X, y), weight = numeric(100), np.arange(100.0) ** 3
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert make_pipeline(SAMME()).fit(X, y).score(X, y) == SAMME().fit(X, y).score(X, y)
+        with pytest.raises(UnsetMetadataPassedError):
+            make_pipeline(SAMME()).fit(X, y, sample_weight=weight)
+        asking = SAMME().set_fit_request(sample_weight=True).set_score_request(sample_weight=False)
+        search = GridSearchCV(asking, {"n_estimators": [5]}).fit(X, y, sample_weight=weight)
+    np.testing.assert_array_equal(search.predict_proba(X), SAMME(n_estimators=5).fit(X, y, weight).predict_proba(X))
+
+
+def test_shap_may_blank_the_feature_names_of_a_copy():
+    frame = pd.DataFrame({"a": [1, 2], "b": [2, 1]})
+    twin = copy.copy(DecisionTree().fit(frame, [0, 1]))
+    twin.feature_names_in_ = None
+    assert twin.predict(frame.to_numpy()).tolist() == [0, 1]

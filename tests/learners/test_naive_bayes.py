@@ -5,7 +5,7 @@ from hypothesis import given
 from ensemble import Column, Dataset, InputError, Labels, NaiveBayes, Schema, Table, load
 from ensemble.testing import datasets
 from tests.support import twins
-from tests.support.examples import column, fit, mixed
+from tests.support.examples import column, fit, mixed, numeric
 
 
 @given(datasets(weighted=True))
@@ -93,3 +93,10 @@ def test_an_infinite_value_is_a_clear_error():
 @pytest.mark.parametrize("values", [(-1e308, 1e308), (0, 1e-300), (1e308, 1e308)])
 def test_extreme_values_give_finite_probabilities(values):
     assert np.isfinite(NaiveBayes().fit(column(*values), list("ab")).predict_proba(column(*values, 1e308, 0))).all()
+
+
+@pytest.mark.parametrize("unit", [1e-250, 1e75, 1e250])
+def test_the_unit_does_not_count_however_vast(unit):
+    X, y = numeric(200)
+    expected = NaiveBayes().fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(NaiveBayes().fit(X * unit, y).predict_proba(X * unit), expected, atol=1e-9)

@@ -11,6 +11,8 @@ from ensemble import (
     SAMME,
     AdaBoostM1,
     BoostingWarning,
+    DataWarning,
+    DecisionStump,
     DecisionTree,
     GridStump,
     InputError,
@@ -146,8 +148,9 @@ def test_class_weights_are_row_weights():
         np.testing.assert_allclose(
             SAMME(class_weight=class_weight).fit(X, y).predict_proba(X), SAMME().fit(X, y, factors[y]).predict_proba(X)
         )
-    with pytest.raises(InputError, match="not a class"):
-        SAMME(class_weight={7: 2}).fit(X, y)
+    with pytest.warns(DataWarning, match="names 7, which no row has"):
+        without = SAMME(class_weight={7: 2, "1.0": 5}).fit(X, y)
+    np.testing.assert_array_equal(without.scores(X), SAMME(class_weight={1: 5}).fit(X, y).scores(X))
 
 
 @pytest.mark.parametrize("booster", BOOSTERS)
@@ -205,3 +208,38 @@ def test_a_plug_in_cannot_change_the_boosters_weights():
 
     careless, careful = (fit(SAMME(learner, n_estimators=4), mixed(100)) for learner in (Careless(), NaiveBayes()))
     assert careless.history_ == careful.history_
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_a_booster_that_ends_worse_than_its_first_member_warns(copies):
+    data = load("sample:breast-cancer").take(np.tile(np.arange(569), copies))
+    with pytest.warns(BoostingWarning, match="worse than its first member.*learning_rate of at most 1"):
+        SAMME(learning_rate=3).fit(data.X, data.y)
+    assert SAMME().fit(data.X, data.y).advice_ is None
+
+
+def test_a_warm_start_after_truncation_goes_on_with_the_same_samples():
+    X, y = numeric(200)
+    cut = SAMME(n_estimators=9, resample=True).fit(X, y).truncated(5).set_params(warm_start=True, n_estimators=12)
+    assert cut.fit(X, y).history_ == SAMME(n_estimators=12, resample=True).fit(X, y).history_
+
+
+def test_an_interrupted_warm_start_leaves_the_model_as_it_was(monkeypatch):
+    X, y = numeric(200)
+    model = SAMME(n_estimators=5, warm_start=True).fit(X, y)
+    before = model.predict_proba(X), list(model.history_)
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(DecisionStump, "learn", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.set_params(n_estimators=9).fit(X, y)
+    np.testing.assert_array_equal(model.predict_proba(X), before[0])
+    assert model.history_ == before[1]
+
+
+@pytest.mark.parametrize("size", [-1, 0, 1.5])
+def test_truncating_checks_its_size(size):
+    with pytest.raises(InputError, match="n_estimators must be"):
+        SAMME().fit(*numeric(50)).truncated(size)

@@ -117,3 +117,11 @@ def test_the_hardest_rows_are_the_mislabelled_ones():
     flipped = np.argsort(X[:, 0])[[40, 250]]
     y[flipped] = ~y[flipped]
     assert {hard.row for hard in SAMME(n_estimators=10).fit(X, y).hardest_rows(X, y, 2)} == set(flipped)
+
+
+def test_a_vote_seeds_its_members():
+    X, y = numeric(100)
+    one, again, other = (
+        Vote([RandomForest(3, random_state=None)], random_state=seed).fit(X, y).scores(X) for seed in (1, 1, 2)
+    )
+    assert (np.array_equal(one, again), np.array_equal(one, other)) == (True, False)

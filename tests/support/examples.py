@@ -23,6 +23,7 @@ from ensemble import (
 )
 
 CONFIGS = Path(__file__).parents[2] / "configs"
+CASES = Path(__file__).parents[1] / "cases"
 
 
 def every_model():

@@ -1,6 +1,7 @@
 """Learners that misbehave on purpose, for configs to name."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -20,7 +21,9 @@ class Majority:
         time.sleep(self.seconds)
         if self.fails and 0 not in X[:, 0]:
             if self.fails == "crash":
-                os._exit(9)
+                os.kill(os.getpid(), signal.SIGSEGV)
+            if self.fails == "exit":
+                os._exit(0)
             raise RuntimeError("no zero")
         labels, counts = np.unique(y, return_counts=True)
         self.label = labels[counts.argmax()]

@@ -126,3 +126,33 @@ def boost(fit, X, y, weight, rounds):
             break
         weight = weight / np.where(wrong, 2 * errors[-1], 2 * (1 - errors[-1]))
     return errors
+
+
+def credible_sides(codes, y, weight):
+    """Which rows go with the first under a two-class tree's test on many labels, by Gini; None if there is no test."""
+    weight, classes = weight / weight.sum(), np.eye(2)[y]
+    shares = weight @ classes
+    gini, labels = 1 - shares @ shares, [codes == code for code in np.unique(codes)]
+    recurring = [rows for rows in labels if rows.sum() > 1]
+    total = np.array([weight[rows].sum() for rows in recurring])
+    size = total**2 / [(weight[rows] ** 2).sum() for rows in recurring]
+    tallies = np.array([weight[rows] @ classes[rows] for rows in recurring])
+    by_chance = total * gini / size
+    excess = (total * ((tallies / total[:, None] - shares) ** 2).sum(axis=1) - by_chance * (1 - total)).sum()
+    if excess <= 2 * math.sqrt((2 * by_chance**2 * (1 - 1 / size)).sum()):
+        return None
+    rho = min(1, excess / ((total * gini - by_chance) * (1 - total)).sum())
+    kept = np.array([rows.sum() * rho / (rows.sum() * rho + 1 - rho) >= 0.5 for rows in recurring])
+    doubt = (1 - size * rho / (size * rho + 1 - rho))[kept, None]
+    mixture = (doubt * tallies[kept]).sum(axis=0) / max((doubt * tallies[kept]).sum(), 1e-300)
+    groups = list(itertools.compress(recurring, kept))
+    shrunk = list((1 - doubt) * tallies[kept] + doubt * total[kept, None] * mixture)
+    if (pool := ~np.any([np.zeros(len(y), bool), *groups], axis=0)).any():
+        groups, shrunk = [*groups, pool], [*shrunk, weight[pool] @ classes[pool]]
+    order = np.argsort([tally[0] / tally.sum() for tally in shrunk])
+    lefts = np.cumsum(np.array(shrunk)[order], axis=0)[:-1]
+    if not len(lefts):
+        return None
+    cut = np.argmin([impurity("gini", left) + impurity("gini", (shares - left).clip(0)) for left in lefts])
+    left = np.any([groups[at] for at in order[: cut + 1]], axis=0)
+    return left == left[0]

@@ -90,7 +90,8 @@ def weka_filter(weight):
 
 def assert_same_fit(model, record, data):
     np.testing.assert_array_equal(model.class_codes(data.X), digits(record["train_predicted"]))
-    np.testing.assert_allclose(model.predict_proba(data.X)[:25], record["train_distributions"], atol=1e-9)
+    recorded = np.array(record["train_distributions"])[:, np.argsort(data.y.classes)]
+    np.testing.assert_allclose(model.predict_proba(data.X)[:25], recorded, atol=1e-9)
     if "betas" in record:
         np.testing.assert_allclose(model.estimator_weights_, record["betas"], atol=1e-9)
     if "out_of_bag_error" in record:

@@ -11,16 +11,26 @@ from attrs import evolve
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, located, quoted, suggestion
 from ensemble.core.text import counted
+from ensemble.data.cells.block import BLOCK_CELLS, Block, Cells, Field, Texts
+from ensemble.data.cells.dates import milliseconds
+from ensemble.data.cells.request import Request
 from ensemble.data.limits import check_shape
-from ensemble.data.readers.arff_header import EMPTY_CELL, java_number, read_header, tokens_of, unquoted, weight_of
-from ensemble.data.readers.block import BLOCK_CELLS, Block, Cells, Field, Texts
+from ensemble.data.readers.arff_header import (
+    EMPTY_CELL,
+    Header,
+    java_number,
+    read_header,
+    tokens_of,
+    unquoted,
+    weight_of,
+)
 from ensemble.data.readers.chunk import Chunk
-from ensemble.data.readers.dates import milliseconds
 from ensemble.data.readers.regular import Grid, split_regular
-from ensemble.data.readers.request import Request
 from ensemble.data.schema import Column
 
 _COMMENT_LINE = re.compile(rb"\n%.*")
+_MISSING = ("?", "<null>")
+"""The second is KEEL's."""
 _OMITTED = ""
 """Stands for the token that a sparse row leaves out."""
 
@@ -33,10 +43,10 @@ def read_arff(chunks: Iterator[Chunk], request: Request) -> Iterator[Block]:
         for current in chunks:
             yield from current.lines()
 
-    columns, strings, n_lines = read_header(lines(), request.source)
-    for chunk in itertools.chain([current.from_line(n_lines + 1)], chunks):
-        for part in _in_parts(chunk, len(columns)) if request.streaming and "{" in chunk else [chunk]:
-            yield _read_block(part, columns, strings, request)
+    header = read_header(lines(), request.source)
+    for chunk in itertools.chain([current.from_line(header.n_lines + 1)], chunks):
+        for part in _in_parts(chunk, len(header.columns)) if request.streaming and "{" in chunk else [chunk]:
+            yield _read_block(part, header, request)
 
 
 def _in_parts(chunk: Chunk, width: int) -> Iterator[Chunk]:
@@ -47,19 +57,28 @@ def _in_parts(chunk: Chunk, width: int) -> Iterator[Chunk]:
         chunk = rest
 
 
-def _read_block(chunk: Chunk, columns: list[Column], strings: set[str], request: Request) -> Block:
+def _read_block(chunk: Chunk, header: Header, request: Request) -> Block:
     def line_of(row: int) -> int:
         numbers = (number for number, line in enumerate(chunk.lines(), chunk.first_line) if tokens_of(line))
         return next(itertools.islice(numbers, row, None))
 
+    columns, inputs = (
+        list(header.columns.values()),
+        {*header.inputs, *header.outputs} if header.inputs else header.columns,
+    )
     spelled = request.spelled([column.name for column in columns])
     numeric = [column.kind == "numeric" and not flag for column, flag in zip(columns, spelled, strict=True)]
     cells, weights = _split_plain(chunk, numeric), None
     if cells is None:
         cells, weights = _split_any(chunk, len(columns), request.source)
-    block = Block(request.source, [], line_of, weights, decimal=".")
+    block = Block(request.source, [], line_of, weights, decimal=".", target=next(iter(header.outputs), None))
     fields = [
-        Field(column.name, _decode(tokens, column, column.name in strings, flag, block), column)
+        Field(
+            column.name,
+            _decode(tokens, column, column.name in header.strings, flag, block),
+            column,
+            is_input=column.name in inputs,
+        )
         for tokens, column, flag in zip(cells, columns, spelled, strict=True)
     ]
     return evolve(block, fields=fields)
@@ -68,7 +87,7 @@ def _read_block(chunk: Chunk, columns: list[Column], strings: set[str], request:
 def _split_plain(chunk: Chunk, numeric: list[bool]) -> list[Cells] | None:
     """Split rows that have exactly one token between commas."""
     rows = Chunk(_COMMENT_LINE.sub(b"", b"\n" + chunk.content[chunk.start :])) if "%" in chunk else chunk
-    if (columns := split_regular(rows, Grid(",", numeric, "?".__eq__))) is None:
+    if (columns := split_regular(rows, Grid(",", numeric, _MISSING.__contains__))) is None:
         return None
     for position, cells in enumerate(columns):
         if isinstance(cells, Texts):
@@ -109,7 +128,9 @@ def _split_any(chunk: Chunk, width: int, source: str) -> tuple[list[Cells], Floa
 def _entries(tokens: list[str], line: str, width: int) -> tuple[slice | list[int], list[str]]:
     """The columns that a row fills, and its tokens for them."""
     if EMPTY_CELL in tokens or line.lstrip().startswith(","):
-        raise InputError("A value is empty. Write ? for a missing one.")
+        tokens = [token for token in tokens if token != EMPTY_CELL]
+        if len(tokens) != width:  # Otherwise the comma is a stray one.
+            raise InputError("A value is empty. Write ? for a missing one.")
     is_sparse = tokens[0] == "{" and tokens[-1] == "}"
     values = tokens[1:-1] if is_sparse else tokens
     if "{" in values or "}" in values:
@@ -131,7 +152,7 @@ def _decode(tokens: Cells, column: Column, is_string: bool, spelled: bool, block
     if not isinstance(tokens, Texts):
         return tokens
     omitted = next(iter(column.labels or ()), None) if column.is_nominal else None if column.date_format else "0"
-    texts = [None if token == "?" else unquoted(token) if token else omitted for token in tokens.spellings]
+    texts = [None if token in _MISSING else unquoted(token) if token else omitted for token in tokens.spellings]
     cells = Texts(texts, tokens.positions)
     if is_string:
         return cells

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+import attrs
+
 from ensemble.core.errors import InputError, located, quoted, suggestion
+from ensemble.data.cells.java_dates import java_format
 from ensemble.data.limits import check_shape
-from ensemble.data.readers.dates import from_java_pattern
 from ensemble.data.schema import Column
 
 _TOKEN = re.compile(r"""[^\x00-\x20,%{}'"]+|'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|%.*|[{}'"]|,(?=[ \t]*+,)""")
@@ -56,10 +58,21 @@ def weight_of(token: str) -> float:
     return weight
 
 
-def read_header(lines: Iterator[str], source: str) -> tuple[list[Column], set[str], int]:
-    """Consume the lines up to `@data`. Return the attributes, the names of the string ones, and the lines read."""
-    columns: dict[str, Column] = {}
-    strings: set[str] = set()
+@attrs.define
+class Header:
+    columns: dict[str, Column] = attrs.field(factory=dict)
+    strings: set[str] = attrs.field(factory=set)
+    """The names of the string attributes."""
+    inputs: list[str] = attrs.field(factory=list)
+    outputs: list[str] = attrs.field(factory=list)
+    """KEEL's files name these two."""
+    n_lines: int = 0
+
+
+def read_header(lines: Iterator[str], source: str) -> Header:
+    """Consume the lines up to `@data`."""
+    header = Header()
+    columns = header.columns
     has_relation, number = False, 1
     for number, line in enumerate(lines, 1):
         try:
@@ -73,18 +86,27 @@ def read_header(lines: Iterator[str], source: str) -> tuple[list[Column], set[st
                 if columns.setdefault(column.name, column) is not column:
                     raise InputError(f"Two attributes are called {quoted(column.name)}. Give each its own name.")
                 if tokens[2].lower() == "string":
-                    strings.add(column.name)
+                    header.strings.add(column.name)
                 check_shape(0, len(columns))
+            elif keyword.removesuffix("s") in ("@input", "@output") and columns:
+                (header.inputs if "in" in keyword else header.outputs).extend(_declared(tokens[1:], columns))
             elif keyword == "@data" and columns:
                 if len(tokens) > 1:
                     raise InputError("The rows must start on the line after @data.")
-                return list(columns.values()), strings, number
+                return attrs.evolve(header, n_lines=number)
             else:
                 expected = "@attribute or @data" if columns else "@attribute" if has_relation else "@relation"
                 raise InputError(f"Expected {expected}, but found {quoted(tokens[0])}.")
         except InputError as error:
             raise located(source, number, str(error)) from None
     raise located(source, number, "The file ends before @data. Is it cut off?")
+
+
+def _declared(tokens: list[str], columns: dict[str, Column]) -> list[str]:
+    for name in (names := list(map(unquoted, tokens))):
+        if name not in columns:
+            raise InputError(f"{quoted(name)} is not an attribute. {suggestion(name, columns)}")
+    return names
 
 
 def _attribute(tokens: list[str]) -> Column:
@@ -98,7 +120,7 @@ def _attribute(tokens: list[str]) -> Column:
         rest = rest[len(labels) + 1 :]
     elif kind == "date":
         has_pattern = bool(rest) and rest[0] != "{"
-        date_format = from_java_pattern(unquoted(rest[0]) if has_pattern else "yyyy-MM-dd'T'HH:mm:ss")
+        date_format = java_format(unquoted(rest[0]) if has_pattern else "yyyy-MM-dd'T'HH:mm:ss")
     elif kind == "relational":
         raise InputError(f"{quoted(name)} is relational, which is not supported. Flatten it into plain columns first.")
     elif kind.partition("[")[0] not in _TYPES[:3] and kind != "string":

@@ -1,118 +1,101 @@
 """CSV and its relatives."""
 
-import csv
-import io
 import itertools
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from ensemble.core.errors import InputError, located, quoted
+from ensemble.core.errors import InputError
+from ensemble.data.cells.block import HEAD_ROWS, Block, Texts
+from ensemble.data.cells.dates import milliseconds
+from ensemble.data.cells.numbers import is_gap, is_number, is_padded_code, plain_number
+from ensemble.data.cells.request import Request
 from ensemble.data.limits import MAX_CELLS, check_shape
-from ensemble.data.readers.block import Block
 from ensemble.data.readers.chunk import Chunk
-from ensemble.data.readers.dates import milliseconds
-from ensemble.data.readers.layout import HEAD_ROWS, Layout, Record, find_layout, refuse_ambiguous_numbers
-from ensemble.data.readers.numbers import is_gap, is_padded_code, plain_number
+from ensemble.data.readers.dialect import QUOTED_CELL, SEPARATORS, Dialect, UnclosedQuoteError, dialect_of
+from ensemble.data.readers.layout import Layout, Record, find_layout, refuse_ambiguous_numbers
 from ensemble.data.readers.regular import Grid, split_regular
-from ensemble.data.readers.request import Request
 
-_SEPARATORS = "\t;,|"
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _OTHER_FORMATS = ('{"', "[{", "[\n", "{\n", "<?xml", "<!DOCTYPE", "<html")
+_LIBSVM_ROW = re.compile(r"[-+.,\d]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++\s*+(?:#.*)?")
 _HEAD_BYTES = 200_000
+_BARE = "\x1f"
+"""Follows a gap that was not in quotes, on its way through the parser."""
 
 
-class _UnclosedQuoteError(InputError):
-    """The text ends inside quotes. The next chunk may close them."""
+@frozen
+class _Survey:
+    dialect: Dialect
+    layout: Layout
+    numeric: list[bool]
+    quoted: set[int]
+    """The columns whose labels are all in quotes. There a bare NA is missing, as R means it."""
+    first_data_line: int
 
 
 def read_delimited(chunks: Iterator[Chunk], request: Request) -> Iterator[Block]:
-    chunk = next(chunks)
-    layout, grid, first_data_line = _survey(chunk.top(_HEAD_BYTES, HEAD_ROWS), request)
-    chunk = chunk.from_line(first_data_line)
+    chunk = next(chunks).from_line(1 + (request.given.skip or 0))
+    survey = _survey(chunk.top(_HEAD_BYTES, HEAD_ROWS), chunk.first_line, request)
+    chunk = chunk.from_line(survey.first_data_line)
     for following in chunks:
         try:
-            yield _read_block(chunk, grid, layout)
+            yield _read_block(chunk, survey)
             chunk = following
-        except _UnclosedQuoteError:
+        except UnclosedQuoteError:
             chunk = chunk.followed_by(following)
-    yield _read_block(chunk, grid, layout)
+    yield _read_block(chunk, survey)
 
 
-def _survey(top: str, request: Request) -> tuple[Layout, Grid, int]:
-    """Work out from the top of a file how it is written, and on which line its data starts."""
-    if top.lstrip().startswith(_OTHER_FORMATS):
-        raise InputError("This looks like JSON, XML or HTML. The formats are ARFF, CSV, TSV, Parquet and xlsx.")
-    check_shape(0, max(map(top.partition("\n")[0].count, _SEPARATORS)))
+def _survey(top: str, first_line: int, request: Request) -> _Survey:
+    """Work out from the top of a file how it is written."""
+    _refuse_other_formats(top)
+    check_shape(0, max(map(top.partition("\n")[0].count, SEPARATORS)))
     if stated := _SEPARATOR_LINE.match(top):
         top = top[stated.end() - 1 :]
-    separator = _separator_of(top, stated and stated[1], request)
-    if separator == "," and '"' not in top and not request.is_training:  # No number here can have a comma.
-        request = evolve(request, options=evolve(request.options, decimal="."))
-    head = _head(top, separator)
+    dialect = dialect_of(top, stated and stated[1], request)
+    if dialect.separator == "," and dialect.quote not in top and not (request.is_training or request.given.decimal):
+        request = request.assuming(decimal=".")  # No number here can have a comma.
+    head = dialect.head(top, first_line)
     if not any(any(row) for _, row in head):  # Let a fault in the very first row be reported.
-        head = list(itertools.islice(_records(top, 1, separator, request.source), HEAD_ROWS))
-    layout = find_layout(head, request)
+        head = list(itertools.islice(dialect.records(top, first_line, request.source), HEAD_ROWS))
+    masked = [row for _, row in dialect.head(dialect.masked(top))] if dialect.quote in top else [row for _, row in head]
+    layout = find_layout(head, request, _has_row_names([row for row in masked if any(row)], dialect, request))
     data = head[layout.first_record :]
-    if separator == ";" and layout.decimal is None:  # Where semicolons are used, a point often groups thousands.
+    if (
+        dialect.separator == ";" and layout.decimal is None
+    ):  # Where semicolons are used, a point often groups thousands.
         refuse_ambiguous_numbers(data, layout)
+    columns = enumerate(
+        zip(*(row for row in masked[layout.first_record :] if len(row) == len(layout.names)), strict=True)
+    )
+    quoted = {
+        at
+        for at, cells in columns
+        if {cell for cell in cells if cell == QUOTED_CELL or not is_gap(cell)} == {QUOTED_CELL}
+    }
     line = data[0][0] if data else head[-1][0] + "".join(head[-1][1]).count("\n") + 1
-    return layout, Grid(separator, _numeric_columns(data, layout), is_gap, '"', layout.decimal == ","), line
+    return _Survey(dialect, layout, _numeric_columns(data, layout), quoted, line)
 
 
-def _records(text: str, first_line: int, separator: str, source: str) -> Iterator[Record]:
-    if '" ' in text and separator != " ":  # The csv module refuses padding after a closing quote.
-        edge = f"[{re.escape(separator)}\n]"
-        text = re.sub(rf'((?:^|(?<={edge})) *+"(?:[^"]++|"")*+") *+(?={edge}|$)', r"\1", text)
-    reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=separator, skipinitialspace=True, strict=True)
-    line = first_line
-    try:
-        for row in reader:
-            yield line, row
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        if "end of data" in str(error):
-            raise _UnclosedQuoteError(*located(source, line, "A quote is never closed.").args) from None
-        if "field limit" in str(error):
-            problem = f"A cell is longer than the limit of {csv.field_size_limit():,} characters. Is a quote left open?"
-        else:
-            problem = 'A quote is left open, or text follows a closing one. Inside quotes, write a quote as "".'
-        raise located(source, line, problem) from None
+def _refuse_other_formats(top: str) -> None:
+    formats = "The formats are ARFF, CSV, TSV, Parquet and xlsx."
+    if top.lstrip().startswith(_OTHER_FORMATS):
+        raise InputError(f"This looks like JSON, XML or HTML. {formats}")
+    lines = [line for line in top.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip() and not line.startswith("#")]
+    if 2 * sum(bool(_LIBSVM_ROW.fullmatch(line)) for line in lines) > len(lines):
+        raise InputError(f"This looks like LIBSVM's (SVMlight's) sparse format, of index:value pairs. {formats}")
 
 
-def _head(text: str, separator: str) -> list[Record]:
-    """The first records, as far as they can be read."""
-    head: list[Record] = []
-    with suppress(InputError):
-        for record in itertools.islice(_records(text, 1, separator, ""), HEAD_ROWS):
-            head.append(record)
-    return head
-
-
-def _separator_of(text: str, stated: str | None, request: Request) -> str:
-    """Choose the separator that splits the most rows alike."""
-    given = _SEPARATOR_NAMES.get(request.options.separator or "", request.options.separator)
-    for separator in (given, stated):
-        if separator is not None and (len(separator) != 1 or separator in '"\r\n\0'):
-            raise InputError(f"The `separator` must be one character, or `tab`, not {quoted(separator)}.")
-    if fixed := (given if request.is_training else None) or stated:
-        return fixed
-
-    def agreement(separator: str) -> float:
-        widths = [len(row) for _, row in _head(text, separator) if any(row)] if separator in text else []
-        alike = max(Counter(width for width in widths if width > 1).values(), default=0)
-        return alike + (0.5 if alike and widths[0] > 1 else 0)
-
-    scores = {separator: agreement(separator) for separator in (given or "") + _SEPARATORS}
-    if any(scores.values()):
-        return max(scores, key=scores.__getitem__)
-    return " " if agreement(" ") > sum(any(row) for _, row in _head(text, ",")) else ","
+def _has_row_names(rows: list[list[str]], dialect: Dialect, request: Request) -> bool:
+    """Whether the header is one cell short of every row, as R writes it. Decimal commas must not pass for that."""
+    if len(rows) < 3 or len(rows[0]) < 2 or request.given.header is False or any(map(is_number, rows[0])):
+        return False
+    if not all(len(row) == len(rows[0]) + 1 and row[0] for row in rows[1:]) or not any(row[-1] for row in rows[1:]):
+        return False
+    return dialect.separator != "," or not any(is_number(row[0]) for row in rows[1:])
 
 
 def _numeric_columns(data: list[Record], layout: Layout) -> list[bool]:
@@ -138,14 +121,43 @@ def _numeric_columns(data: list[Record], layout: Layout) -> list[bool]:
     ]
 
 
-def _read_block(chunk: Chunk, grid: Grid, layout: Layout) -> Block:
+def _read_block(chunk: Chunk, survey: _Survey) -> Block:
+    dialect, layout = survey.dialect, survey.layout
+    marked = _with_bare_gaps_marked(chunk, dialect) if survey.quoted else chunk
+
     def records() -> Iterator[Record]:
-        return _records(chunk.text, chunk.first_line, grid.separator, layout.request.source)
+        return dialect.records(marked.text, marked.first_line, layout.request.source)
 
     def line_of(row: int) -> int:
         return next(itertools.islice((line for line, cells in records() if layout.holds_data(cells)), row, None))
 
     if len(chunk) > MAX_CELLS:
         check_shape(chunk.content.count(b"\n"), len(layout.names))
-    columns = None if grid.separator == " " else split_regular(chunk, grid)
-    return layout.block_of(records()) if columns is None else layout.block(columns, line_of)
+    grid = Grid(dialect.separator, survey.numeric, is_gap, '"', layout.decimal == ",")
+    columns = split_regular(marked, grid) if dialect.separator != " " and dialect.quote == '"' else None
+    block = layout.block_of(records()) if columns is None else layout.block(columns, line_of)
+    for at, field in enumerate(block.fields if marked is not chunk else ()):
+        if isinstance(cells := field.cells, Texts):
+            spellings = [
+                text if not text or _BARE not in text else None if at in survey.quoted else text.replace(_BARE, "")
+                for text in cells.spellings
+            ]
+            block.fields[at] = evolve(field, cells=Texts(spellings, cells.positions))
+    return block
+
+
+def _with_bare_gaps_marked(chunk: Chunk, dialect: Dialect) -> Chunk:
+    edge, quote = re.escape(f"{dialect.separator}\n".encode()), dialect.quote.encode()
+    content, pieces, seen, copied, quotes = chunk.content, [], chunk.start, chunk.start, 0
+    if not any(gap in chunk for gap in ("NA", "nan", "NaN", "NULL")):
+        return chunk
+    for gap in re.compile(rb"(?<![^%b ])(?:NA|nan|NaN|NULL)(?= *+(?![^%b]))" % (edge, edge)).finditer(content, seen):
+        quotes, seen = quotes + content.count(quote, seen, gap.end()), gap.end()
+        if quotes % 2 == 0 and (dialect.separator == " " or _starts_a_cell(content, gap.start(), dialect)):
+            pieces.append(content[copied:seen])
+            copied = seen
+    return Chunk(_BARE.encode().join([*pieces, content[copied:]]), chunk.first_line) if pieces else chunk
+
+
+def _starts_a_cell(content: bytes, position: int, dialect: Dialect) -> bool:
+    return content[max(0, position - 20) : position].rstrip(b" ")[-1:] in (b"", b"\n", dialect.separator.encode()[-1:])

@@ -9,11 +9,11 @@ from typing import Any
 from attrs import evolve
 
 from ensemble.core.errors import InputError, import_extra, quoted, suggestion
+from ensemble.data.cells.block import HEAD_ROWS, Block
+from ensemble.data.cells.numbers import plain_number
+from ensemble.data.cells.request import Request
 from ensemble.data.limits import check_expansion, check_shape
-from ensemble.data.readers.block import Block
-from ensemble.data.readers.layout import HEAD_ROWS, find_layout, refuse_ambiguous_numbers
-from ensemble.data.readers.numbers import plain_number
-from ensemble.data.readers.request import Request
+from ensemble.data.readers.layout import find_layout, refuse_ambiguous_numbers
 
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
@@ -31,9 +31,9 @@ def read_excel(content: bytes, request: Request) -> Block:
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError) as error:
         raise InputError(f"This is not a readable xlsx workbook: {str(error).splitlines()[0]}") from None
     rows = zip(texts.iter_rows(), numbers.iter_rows(), strict=True)
-    records = [(line, list(map(_spell, *row))) for line, row in enumerate(rows, 1)]
+    records = [(line, list(map(_spell, *row))) for line, row in enumerate(rows, 1)][request.given.skip or 0 :]
     # A cell that holds a number is spelled with a point, whatever mark the user's other files have.
-    layout = find_layout(records[:HEAD_ROWS], evolve(request, options=evolve(request.options, decimal=None)))
+    layout = find_layout(records[:HEAD_ROWS], request.assuming(decimal=None))
     if layout.decimal == "," and request.options.decimal is None:  # Numbers were typed as text, with commas.
         refuse_ambiguous_numbers(records[layout.first_record : HEAD_ROWS], layout)
     decimal = "," if layout.decimal == request.options.decimal == "," else "."
@@ -55,7 +55,7 @@ def _choose_sheet(workbook: Any, request: Request) -> str:
     names: list[str] = workbook.sheet_names
     if (given := request.options.sheet) in names:
         return str(given)
-    if given is not None and request.is_training:
+    if given is not None and request.given.sheet:
         raise InputError(f"There is no sheet {quoted(given)}. {suggestion(given, names)}")
     if len(names) == 1:
         return names[0]

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from attrs import frozen
 
-from ensemble.core.errors import InputError, located, quoted
+from ensemble.core.errors import InputError, located, quoted, warn
 from ensemble.core.text import counted
-from ensemble.data.limits import check_shape
-from ensemble.data.readers.block import Block, Cells, Field, Texts, made_up_name
-from ensemble.data.readers.dates import looks_like_date
-from ensemble.data.readers.numbers import (
+from ensemble.data.cells.block import Block, Cells, Field, Texts, made_up_name
+from ensemble.data.cells.dates import looks_like_date
+from ensemble.data.cells.numbers import (
+    GIVE_DECIMAL,
     ambiguous_mark,
     could_be_either,
     is_gap,
@@ -20,14 +20,14 @@ from ensemble.data.readers.numbers import (
     plain_number,
     shown_decimal,
 )
-from ensemble.data.readers.request import Request, folded
+from ensemble.data.cells.request import Request, named_among
+from ensemble.data.limits import check_shape
 
 Row = list[str]
 Record = tuple[int, Row]
 """A row's cells, after the number of the line that it starts on."""
 Heading = tuple[str, Row]
 """A cell of the first row, and the cells under it."""
-HEAD_ROWS = 100
 _ENOUGH_ROWS = 10
 _JUDGED_COLUMNS = 200
 _UNIT = re.compile(r"-|%|\[\D[^]]*\]|\(\D[^)]*\)")
@@ -42,6 +42,7 @@ class Layout:
     """One for each column, and empty for a column that has none."""
     has_header: bool
     decimal: str | None
+    target: str | None = None
 
     @property
     def full_names(self) -> list[str]:
@@ -54,10 +55,11 @@ class Layout:
     def block(self, columns: Sequence[Cells], line_of: Callable[[int], int]) -> Block:
         parts = zip(self.full_names, columns, self.names, strict=True)
         fields = [Field(name, cells, nameless=not given) for name, cells, given in parts]
-        return Block(self.request.source, fields, line_of, decimal=self.decimal)
+        return Block(self.request.source, fields, line_of, decimal=self.decimal, target=self.target)
 
     def block_of(self, records: Iterable[Record]) -> Block:
-        lines, rows, width = [], [], len(self.names)
+        rows: list[Row] = []
+        lines, width = [], len(self.names)
         needed = _extent(self.names) if self.has_header else width
         for line, row in records:
             if not self.holds_data(row):
@@ -65,6 +67,9 @@ class Layout:
             if len(row) != width:
                 if len(row) < needed or _extent(row) > width:
                     advice = " Put quotes around a cell that holds the separator." if len(row) > width else ""
+                    advice += " If a line of counts or a title stands above, pass over it with `skip`." * (
+                        len(rows) < 2
+                    )
                     problem = f"The row has {counted(len(row), 'cell')}, but the table has {counted(width, 'column')}."
                     raise located(self.request.source, line, problem + advice)
                 row = (row + [""] * width)[:width]
@@ -74,42 +79,58 @@ class Layout:
         return self.block([Texts.of(cells) for cells in columns], lines.__getitem__)
 
 
-def find_layout(head: list[Record], request: Request) -> Layout:
-    """Work out the layout from a file's first records."""
+def find_layout(head: list[Record], request: Request, has_row_names: bool = False) -> Layout:
+    """Work out the layout from a file's first records. With `has_row_names`, the header lacks its first cell."""
     rows = [[cell.strip() for cell in row] for _, row in head]
     if not any(map(any, rows)):
-        raise InputError("The file is empty.")
+        raise InputError(
+            "The file is empty." if not request.given.skip else "Nothing is left after the lines to `skip`."
+        )
     start = _table_start(rows, request)
-    top, below = rows[start], [row for row in rows[start + 1 :] if any(row)]
+    line, top, below = (
+        head[start][0],
+        [""] * has_row_names + rows[start],
+        [row for row in rows[start + 1 :] if any(row)],
+    )
     check_shape(0, len(top))
+    if titles := [cell for row in rows[:start] for cell in row if cell]:
+        request.remark(f"Left out what stands above line {line:,}: {quoted(titles[0])}")
     has_header = _is_header(top, below, request)
+    has_header = request.trained.header if has_header is None else has_header
     if has_header is None:
         problem = "This row could be column names or data. Say which with `header` (true or false)."
-        raise located(request.source, head[start][0], problem)
+        raise located(request.source, line, problem)
+    if not has_header and request.options.header is None and _numbers_the_columns(top, below):
+        warn(
+            f"{request.source}:{line}: This row counts as data, but may be the columns' numbers. If so, give `header`."
+        )
     next_row = rows[start + 1] if start + 1 < len(rows) else []
-    has_units = has_header and request.is_training and _is_units_row(next_row, below[1:])
-    given = request.options.decimal
+    has_units = has_header and _is_units_row(next_row, below[1:]) and (request.is_training or set(next_row) - {"", "-"})
+    if has_units:
+        request.remark(f"Left out the units in line {head[start + 1][0]:,}")
+    elif has_header and request.is_training and _is_second_header(next_row, below[1:], request):
+        problem = "This looks like a second row of names or units. To take the names from it, give `skip`"
+        raise located(request.source, line + 1, f"{problem} {head[start + 1][0] - 1}; otherwise remove it.")
     shown = shown_decimal(cell for row in (below if has_header else [top, *below]) for cell in row[:_JUDGED_COLUMNS])
-    trained = (
-        next((column.decimal for column in request.schema.columns if column.decimal), None) if request.schema else None
-    )
-    decimal = (given or shown) if request.is_training else (shown or given or trained)
+    trained = (column.decimal for column in (request.schema.columns if request.schema else ()) if column.decimal)
     return Layout(
         request,
-        start + has_header + has_units,
+        start + has_header + bool(has_units),
         top if has_header else _names_by_position(len(top), request),
         has_header,
-        decimal,
+        request.given.decimal or shown or request.trained.decimal or next(trained, None),
+        made_up_name(0) if has_row_names and _starts_with_classes(below) else None,
     )
 
 
 def refuse_ambiguous_numbers(data: list[Record], layout: Layout) -> None:
     request = layout.request
-    skipped = {folded(name) for name in (*request.options.ignore, *request.options.nominal, *request.keep)}
+    skipped = named_among(layout.full_names, [*request.options.ignore, *request.options.nominal, *request.keep])
     for line, row in data:
-        for name, cell in zip(layout.full_names, row, strict=False):
-            if "." in cell and folded(name) not in skipped and could_be_either(cell.strip()):
-                raise located(request.source, line, f"Column {quoted(name)}: {ambiguous_mark(cell.strip())}")
+        for name, cell, is_skipped in zip(layout.full_names, row, skipped, strict=False):
+            if "." in cell and not is_skipped and could_be_either(cell.strip()):
+                problem = f"Column {quoted(name)}: {ambiguous_mark(cell.strip())} {GIVE_DECIMAL}"
+                raise located(request.source, line, problem)
 
 
 def _extent(row: Row) -> int:
@@ -121,7 +142,12 @@ def _table_start(rows: list[Row], request: Request) -> int:
     """Skip titles and notes: rows with far fewer cells than the table, above a row of names."""
     filled = [sum(map(bool, row)) for row in rows]
     first = next(at for at, count in enumerate(filled) if count)
-    if request.options.header is False or _names_known_columns(rows[first], request, at_least=2):
+    if request.given.header is False or request.given.skip is not None:
+        return first
+    named = (at for at in range(first, min(first + _ENOUGH_ROWS, len(rows))) if _names_the_inputs(rows[at], request))
+    if (at := next(named, None)) is not None and (filled[at] > 1 or max(filled) == 1):
+        return at
+    if _names_known_columns(rows[first], request, at_least=2):
         return first
     usual = max(Counter(filter(None, filled)).most_common(2))[0]
 
@@ -153,17 +179,49 @@ def _is_units_row(row: Row, below: list[Row]) -> bool:
 def _names_known_columns(row: Row, request: Request, at_least: int) -> bool:
     options, schema = request.options, request.schema
     known = {*(schema.names if schema else ()), *options.ignore, *options.nominal, request.target, options.weight}
-    found = {folded(name) for name in known if name} & set(map(folded, row))
-    return len(found) >= at_least
+    return sum(named_among(list(dict.fromkeys(row)), list(known))) >= at_least
+
+
+def _names_the_inputs(row: Row, request: Request) -> bool:
+    if request.schema is None or not request.schema.named:
+        return False
+    return sum(named_among(list(dict.fromkeys(row)), request.schema.names)) > len(request.schema) // 2
+
+
+def _is_second_header(row: Row, below: list[Row], request: Request) -> bool:
+    """Whether a row has a word on top of every column of numbers, and those are several."""
+    if request.options.nominal or not below:
+        return False
+    columns = [
+        (cell, [other[at] for other in below if at < len(other)]) for at, cell in enumerate(row[:_JUDGED_COLUMNS])
+    ]
+    tops = [cell for cell, under in columns if _tops_values((cell, [text for text in under if not is_gap(text)]))]
+    return len(tops) > 1 and not any(
+        _is_value(cell) or is_gap(cell) or cell in request.options.missing for cell in tops
+    )
+
+
+def _numbers_the_columns(top: Row, below: list[Row]) -> bool:
+    numbers = list(map(plain_number, top))
+    counts = len(top) > 2 and numbers in (list(range(len(top))), list(range(1, len(top) + 1)))
+    return counts and (len(top) > 3 or any(not cell.isdecimal() for row in below for cell in row))
+
+
+def _starts_with_classes(rows: list[Row]) -> bool:
+    """Row names never repeat. Where they do, before nothing but numbers, the file has put the class first."""
+    firsts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:_JUDGED_COLUMNS]]
+    return len(set(firsts)) < len(firsts) and all(is_gap(cell) or _is_value(cell) for cell in others)
 
 
 def _is_header(top: Row, below: list[Row], request: Request) -> bool | None:
     """Whether the first row is column names; None if the cells cannot tell."""
     columns = request.schema.columns if request.schema and request.schema.named else ()
-    if columns and _names_known_columns(top, request, at_least=len(columns) // 2 + 1):
+    if request.given.header is not None:
+        return request.given.header
+    if _names_the_inputs(top, request):
         return True
-    if request.options.header is not None:
-        return request.options.header
+    if request.trained.header is False:
+        return False
     if any(cell in (column.labels or ()) for cell, column in zip(top, columns, strict=False)):
         return False
     missing = request.options.missing

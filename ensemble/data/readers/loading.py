@@ -1,6 +1,7 @@
 """Reading a data set to train on, to test on, or to predict."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,15 @@ from attrs import evolve
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, InputTypeError, located, quoted, suggestion
 from ensemble.core.parameters import parameters_of
+from ensemble.data.cells.block import Block, Field, Texts
+from ensemble.data.cells.columns import ColumnReader
+from ensemble.data.cells.request import Request
 from ensemble.data.dataset import Dataset
+from ensemble.data.doubts import note_doubts
+from ensemble.data.identifiers import is_identifier
 from ensemble.data.labels import UNKNOWN, Labels
+from ensemble.data.notes import note_unseen
 from ensemble.data.options import ReadOptions
-from ensemble.data.readers.block import Block, Field, Texts
-from ensemble.data.readers.columns import ColumnReader, in_order, label_codes
-from ensemble.data.readers.request import Request
 from ensemble.data.readers.roles import Fields, without_total_row
 from ensemble.data.readers.source import data_name, read_file
 from ensemble.data.samples import SAMPLES
@@ -27,6 +31,7 @@ from ensemble.data.weights import as_weights
 
 Source = str | os.PathLike[str]
 _SAMPLE = "sample:"
+_NONE_GIVEN = ReadOptions()
 
 
 class Batch(NamedTuple):
@@ -35,6 +40,7 @@ class Batch(NamedTuple):
     """The columns that were asked for, as the file spells them."""
     unseen: dict[str, int]
     """For each column that has any, the number of cells with a label that training never saw."""
+    remarks: list[str]
 
 
 def load(source: Source, *, like: Dataset | None = None, **options: Any) -> Dataset:
@@ -50,21 +56,38 @@ def load(source: Source, *, like: Dataset | None = None, **options: Any) -> Data
         return load_test(source, like, settled)[0]
     request = Request(_as_text(source), settled, target=settled.target)
     with _naming(request.source):
-        block = _whole(request)
-        fields = Fields(block)
-        inputs, target = fields.for_training(request)
-        nominal = fields.names_of(settled.nominal, "nominal")
-        readers = [ColumnReader(field, block, request) for field in inputs]
-        typed = [reader.nominal() if reader.field.name in nominal else reader.infer() for reader in readers]
-        X = Table(
-            _side_by_side([cells for _, cells in typed], len(block)),
-            Schema([column for column, _ in typed]),
-            copy=False,
+        data = _training_set(request)
+    note_doubts(data)
+    return data
+
+
+def _training_set(request: Request) -> Dataset:
+    block, options = _whole(request), request.options
+    fields = Fields(block)
+    inputs, target = fields.for_training(request)
+    nominal, used = fields.names_of(options.nominal, "nominal"), fields.names_of(options.use, "use")
+    typed, identifiers = [], []
+    for field in inputs:
+        reader = ColumnReader(field, block, request)
+        column, cells = reader.nominal(verbatim=True) if field.name in nominal else reader.infer()
+        is_declared = field.declared is not None and field.typed_as is None
+        if field.name not in used and not is_declared and is_identifier(column, cells):
+            request.remark(f"Left out the identifier {quoted(field.name)}; `use` keeps it")
+            identifiers.append(field.name)
+        else:
+            typed.append((column, cells))
+    if not typed and not (options.ignore or options.target) and (target.declared is None or target.typed_as):
+        advice = f"keep {quoted(identifiers[0])} with `use`" if identifiers else "give the `separator`"
+        raise InputError(
+            f"There is no input column beside the class, {quoted(target.name)}. If there is one, {advice}."
         )
-        reader = ColumnReader(target, block, request)
-        column, codes = reader.nominal() if target.name in nominal else reader.classes()
-        y = _labels(codes, column.labels or (), target.name)
-        return Dataset(X, y, _weights(fields, block, request), _name(request.source))
+    cells = _side_by_side([cells for _, cells in typed], len(block))
+    X = Table(cells, Schema([column for column, _ in typed]), copy=False)
+    reader = ColumnReader(target, block, request)
+    y = _labels(*reader.nominal(verbatim=True) if target.name in nominal else reader.classes())
+    encoding = options.encoding or request.findings.encoding
+    reading = evolve(options, ignore=(*options.ignore, *identifiers), use=tuple(sorted(used)), encoding=encoding)
+    return _dataset(X, y, fields, block, request, reading)
 
 
 def load_test(source: Source, train: Dataset, options: ReadOptions) -> tuple[Dataset, dict[str, int]]:
@@ -72,29 +95,43 @@ def load_test(source: Source, train: Dataset, options: ReadOptions) -> tuple[Dat
 
     Classes that training lacks follow its own. If the class column is absent, every class is unknown.
     """
-    request = Request(_as_text(source), options, train.X.schema, options.target or train.y.name)
+    trained = evolve(train.reading, weight=None)
+    request = Request(_as_text(source), options, train.X.schema, options.target or train.y.name, trained=trained)
     with _naming(request.source):
         block = _whole(request)
         fields = Fields(block)
-        X, unseen = _table_under(train.X.schema, fields, block, request)
+        X = _table_under(train.X.schema, fields, block, request)
         if (target := fields.get(request.target)) is None:
             y = evolve(train.y, codes=np.full(len(block), UNKNOWN))
         else:
             y = _labels_like(train.y, ColumnReader(target, block, request))
-        return Dataset(X, y, _weights(fields, block, request), _name(request.source)), unseen
+        test = _dataset(X, y, fields, block, request, request.options)
+    note_unseen(request.findings.unseen, request.source)
+    return test, _unseen_counts(request)
 
 
 def read_batches(
-    source: Source, schema: Schema, options: ReadOptions, *, target: str | None, keep: Sequence[str] = ()
+    source: Source,
+    schema: Schema,
+    trained: ReadOptions,
+    *,
+    target: str | None,
+    keep: Sequence[str] = (),
+    given: ReadOptions = _NONE_GIVEN,
 ) -> Iterator[Batch]:
     """Yield every row of a file in order, under `schema`, a bounded number at a time. There is at least one batch."""
-    request = Request(_as_text(source), options, schema, target, tuple(keep), streaming=True)
+    request = Request(_as_text(source), given, schema, target, tuple(keep), streaming=True, trained=trained)
     with _naming(request.source):
         for block in _blocks(request):
-            fields = Fields(block)
-            X, unseen = _table_under(schema, fields, block, request)
+            fields, before = Fields(block), _unseen_counts(request)
+            X = _table_under(schema, fields, block, request)
             kept = {name: fields.need(name, "keep").texts.tolist() for name in keep}
-            yield Batch(X, kept, unseen)
+            yield Batch(X, kept, _unseen_counts(request) - before, request.findings.remarks)
+    note_unseen(request.findings.unseen, request.source)
+
+
+def _unseen_counts(request: Request) -> Counter[str]:
+    return Counter({column.name: cells.total() for column, cells in request.findings.unseen.items()})
 
 
 def _as_text(source: Source) -> str:
@@ -136,7 +173,7 @@ def _blocks(request: Request) -> Iterator[Block]:
 
 def _whole(request: Request) -> Block:
     (block,) = _blocks(request)
-    return without_total_row(block, request.target)
+    return without_total_row(block, request)
 
 
 def _side_by_side(columns: list[Floats], n_rows: int) -> Floats:
@@ -149,31 +186,29 @@ def _side_by_side(columns: list[Floats], n_rows: int) -> Floats:
     return np.array(columns, dtype=np.float64).reshape(len(columns), n_rows).T
 
 
-def _table_under(schema: Schema, fields: Fields, block: Block, request: Request) -> tuple[Table, dict[str, int]]:
-    values, unseen = np.empty((len(block), len(schema)), order="F"), {}
+def _table_under(schema: Schema, fields: Fields, block: Block, request: Request) -> Table:
+    values = np.empty((len(block), len(schema)), order="F")
     for position, (field, column) in enumerate(zip(fields.for_schema(schema, request), schema.columns, strict=True)):
-        values[:, position], unseen[column.name] = ColumnReader(field, block, request).under(column)
-    return Table(values, schema, copy=False), {name: count for name, count in unseen.items() if count}
+        values[:, position] = ColumnReader(field, block, request).under(column)
+    return Table(values, schema, copy=False)
 
 
-def _labels(codes: Floats, classes: Sequence[Any], name: str) -> Labels:
-    return Labels(np.nan_to_num(codes, nan=UNKNOWN), np.array(classes, dtype=object), name)
+def _labels(column: Column, codes: Floats) -> Labels:
+    return Labels(np.nan_to_num(codes, nan=UNKNOWN), np.array(column.labels, dtype=object), column.name)
 
 
 def _labels_like(known: Labels, reader: ColumnReader) -> Labels:
-    trained = Column(known.name, tuple(map(str, known.classes.tolist())))
-    texts = reader.texts()
-    if np.isnan(label_codes(texts, trained)[texts.present]).any():
-        texts = reader.class_texts()
-    is_new = np.isnan(label_codes(texts, trained))
-    new = in_order([text for text, flag in zip(texts.spellings, is_new, strict=True) if flag and text is not None])
-    codes = label_codes(texts, Column(known.name, (*(trained.labels or ()), *new)))[texts.positions]
-    labels = _labels(codes, [*known.classes.tolist(), *new], known.name)
-    return labels if new else evolve(labels, classes=known.classes)
+    found = _labels(*reader.nominal(verbatim=True))
+    if ((found.codes_in(known.classes) == UNKNOWN) & (found.codes != UNKNOWN)).any():
+        numbered = evolve(reader, field=evolve(reader.field, cells=reader.class_texts()))
+        found = _labels(*numbered.nominal(verbatim=True))
+    return evolve(found.matched_to(known.classes), name=known.name)
 
 
-def _weights(fields: Fields, block: Block, request: Request) -> Floats:
+def _dataset(X: Table, y: Labels, fields: Fields, block: Block, request: Request, reading: ReadOptions) -> Dataset:
     weights = np.ones(len(block)) if block.weights is None else block.weights
     if (field := fields.get(request.options.weight)) is not None:
         weights = weights * ColumnReader(field, block, request).weights()
-    return as_weights(weights, len(block))
+    return Dataset(
+        X, y, as_weights(weights, len(block)), _name(request.source), reading, tuple(request.findings.remarks)
+    )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from ensemble.data.readers.block import Cells, Texts
+from ensemble.data.cells.block import Cells, Texts
 from ensemble.data.readers.chunk import Chunk
 
 POLARS_FROM = 3_000_000
@@ -77,7 +77,7 @@ def _with_polars(chunk: Chunk, grid: Grid, quoted: bool) -> list[Cells] | None:
         if quoted and len(frame) != content.count(b"\n", start) + (not content.endswith(b"\n")):
             return None
         pairs = zip(frame.get_columns(), grid.numeric, strict=True)
-        return _as_cells([_numbers_of(series, grid) if wanted else texts_of(series, "") for series, wanted in pairs])
+        return _as_cells([_numbers_of(series, grid) if wanted else _texts_of(series) for series, wanted in pairs])
     return None
 
 
@@ -94,21 +94,21 @@ def _numbers_of(series: Any, grid: Grid) -> Any:
     import polars as pl
 
     if series.dtype == pl.Float64:
-        return texts_of(series.cast(pl.String), "") if series.has_nulls() and not grid.is_gap("") else series
+        return _texts_of(series.cast(pl.String)) if series.has_nulls() and not grid.is_gap("") else series
     cells = series.fill_null("").str.strip_chars(" ")
     swapped = cells.str.replace_many([".", ","], [",", "."]) if grid.decimal_comma else cells
     numbers = swapped.cast(pl.Float64, strict=False)
     others = cells.filter(numbers.is_null()).unique()
-    return numbers if all(map(grid.is_gap, others)) else texts_of(series, "")
+    return numbers if all(map(grid.is_gap, others)) else _texts_of(series)
 
 
-def texts_of(series: Any, null: str | None) -> Texts:
+def _texts_of(series: Any) -> Texts:
     """Encode a Polars column of strings."""
     import polars as pl
 
     distinct = series.drop_nulls().unique(maintain_order=True)
     positions = series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(len(distinct)).to_numpy()
-    return Texts(distinct.to_list() + [null] * series.has_nulls(), positions)
+    return Texts(distinct.to_list() + [""] * series.has_nulls(), positions)
 
 
 def _has_gaps(cells: Cells) -> bool:

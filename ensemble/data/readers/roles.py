@@ -8,25 +8,26 @@ import numpy as np
 from attrs import evolve
 
 from ensemble.core.errors import InputError, quoted, suggestion
-from ensemble.data.readers.block import Block, Field, Texts
-from ensemble.data.readers.request import Request, folded
+from ensemble.data.cells.block import Block, Field, Texts
+from ensemble.data.cells.request import Request, named_among
+from ensemble.data.matching import UNKNOWN, Matcher
 from ensemble.data.schema import Schema
 
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 
 
 class Fields:
-    """A block's columns by name. Case and spacing count only where they tell two apart."""
+    """A block's columns by name."""
 
     def __init__(self, block: Block) -> None:
-        self.all = block.fields
+        self.all, self._target = block.fields, block.target
         self._exact = {field.name: field for field in self.all}
         self._repeats = Counter(field.name for field in self.all)
-        loose = Counter(map(folded, self._exact))
-        self._loose = {folded(name): field for name, field in self._exact.items() if loose[folded(name)] == 1}
+        self._names = Matcher(list(self._exact), are_names=True)
 
     def get(self, name: str | None) -> Field | None:
-        field = None if name is None else self._exact.get(name) or self._loose.get(folded(name))
+        position = UNKNOWN if name is None else self._names.position(name)
+        field = None if position == UNKNOWN else self._exact[self._names.known[position]]
         if field is not None and self._repeats[field.name] > 1:
             raise InputError(f"Two columns are called {quoted(field.name)}. Give each its own name.")
         return field
@@ -44,37 +45,43 @@ class Fields:
         options = request.options
         weight = [] if options.weight is None else [options.weight]
         unused = self.names_of(options.ignore, "ignore") | self.names_of(weight, "weight")
+        wanted = self.names_of(options.use, "use") | self.names_of(options.nominal, "nominal")
         used = [field for field in self.all if field.name not in unused and not (field.nameless and _is_empty(field))]
-        if options.target is None and not used:
+        last = next((field.name for field in reversed(used) if field.is_input), None)
+        if (name := options.target or self._target or last) is None:
             raise InputError("No column is left to be the class.")
-        target = self.need(used[-1].name if options.target is None else options.target, "target")
-        if target.name in unused:
+        if (target := self.need(name, "target")).name in unused:
             raise InputError(f"{quoted(target.name)} is the `target`, so it cannot be ignored or be the weight too.")
-        has_header = not all(field.nameless for field in self.all)
-        index = used[0] if has_header and _is_row_index(used[0]) and used[0].name not in options.nominal else None
-        return [field for field in used if field is not target and field is not index], target
+        inputs = []
+        for field in used:
+            is_index = field is used[0] and not all(other.nameless for other in self.all) and _is_row_index(field)
+            if field is target:
+                continue
+            if (is_index or not field.is_input) and field.name not in wanted:
+                what = "the row numbers or names in" if is_index else "the index or unlisted input"
+                request.remark(f"Left out {what} {quoted(field.name)}; `use` keeps it")
+            else:
+                inputs.append(field)
+        return inputs, target
 
     def for_schema(self, schema: Schema, request: Request) -> list[Field]:
         """The column for each of the schema's."""
         if not schema.named:
-            others = {request.target, request.options.weight, *request.options.ignore, *request.keep}
-            inputs = [field for field in self.all if field.name not in others]
+            others = [request.target, request.options.weight, *request.options.ignore, *request.keep]
+            flags = named_among([field.name for field in self.all], others)
+            inputs = [field for field, is_other in zip(self.all, flags, strict=True) if field.is_input and not is_other]
             if len(inputs) not in (len(schema), len(schema) + (self.get(request.target) is None)):
                 raise InputError(f"The model has {len(schema):,} unnamed columns, but the file has {len(inputs):,}.")
             return inputs[: len(schema)]
-        # A column that is one input by its exact name cannot stand in for another.
-        exact = set(schema.names)
-        found = [(name, self.get(name)) for name in schema.names]
-        renamed = {field.name: name for name, field in found if field is not None and field.name not in exact}
-        positions = schema.positions_in(renamed.get(field.name, field.name) for field in self.all)
-        return [self.all[position] for position in positions]
+        found = [self.all[position] for position in schema.positions_in([field.name for field in self.all])]
+        return [self.need(field.name, "") for field in found]
 
 
-def without_total_row(block: Block, target: str | None) -> Block:
+def without_total_row(block: Block, request: Request) -> Block:
     """Drop the last row of a spreadsheet if it alone begins with Total, and does not have another row's class."""
     for field in block.fields if len(block) > 2 else []:
         cells = field.cells
-        if field.declared is not None or field is block.fields[-1]:
+        if field.declared is not None or field.typed_as or field is block.fields[-1]:
             break
         if not isinstance(cells, Texts):
             if np.isnan(cells[-1]):
@@ -84,8 +91,9 @@ def without_total_row(block: Block, target: str | None) -> Block:
             if (
                 _TOTAL.fullmatch(text)
                 and _ends_alone(cells)
-                and _ends_alone((Fields(block).get(target) or block.fields[-1]).texts)
+                and _ends_alone((Fields(block).get(request.target) or block.fields[-1]).texts)
             ):
+                request.remark(f"Left out the last row, which begins with {quoted(text.strip())}")
                 return evolve(block, fields=[field.head(len(block) - 1) for field in block.fields])
             break
     return block

@@ -10,16 +10,16 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from ensemble.core.errors import InputError, located, quoted, suggestion
-from ensemble.core.text import encoding_of
+from ensemble.core.errors import InputError, located, suggestion
+from ensemble.data.cells.block import Block
+from ensemble.data.cells.request import Request
 from ensemble.data.limits import MAX_LINE_LENGTH, check_expansion, check_limit, expansion_limit
 from ensemble.data.readers.arff import read_arff
-from ensemble.data.readers.block import Block
 from ensemble.data.readers.chunk import Chunk
 from ensemble.data.readers.delimited import read_delimited
+from ensemble.data.readers.encoding import encoding_for
 from ensemble.data.readers.excel import read_excel
 from ensemble.data.readers.parquet import read_parquet
-from ensemble.data.readers.request import Request
 
 CHUNK_BYTES = 8_000_000
 _ARFF_START = re.compile(rb"(?:\s++|%.*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
@@ -36,7 +36,7 @@ def read_file(path: Path, request: Request) -> Iterator[Block]:
             elif magic == b"\xd0\xcf\x11\xe0":
                 raise InputError("This is an old or password-protected workbook. Save it as plain xlsx or as CSV.")
             else:
-                chunks = _text_chunks(_byte_chunks(stream, request.streaming), request)
+                chunks = _text_chunks(_as_utf8(*_with_encoding(stream, request), request), request)
                 first = next(chunks, Chunk())
                 is_arff = data_name(path)[1] == ".arff" or _ARFF_START.match(first.content)
                 yield from (read_arff if is_arff else read_delimited)(itertools.chain([first], chunks), request)
@@ -70,9 +70,20 @@ def _byte_chunks(stream: io.BufferedReader, streaming: bool) -> Iterator[bytes]:
         yield b"".join(parts)
 
 
-def _text_chunks(parts: Iterator[bytes], request: Request) -> Iterator[Chunk]:
+def _with_encoding(stream: io.BufferedReader, request: Request) -> tuple[Iterator[bytes], str]:
+    """A file that is read in parts is read twice, if it can be: its first accent may come late."""
+    parts = _byte_chunks(stream, request.streaming)
+    if request.streaming and stream.seekable():
+        encoding = encoding_for(parts, request)
+        stream.seek(0)
+        return _byte_chunks(stream, request.streaming), encoding
+    first = next(parts, b"")
+    return itertools.chain([first], parts), encoding_for([first], request)
+
+
+def _text_chunks(parts: Iterator[tuple[bytes, bool]], request: Request) -> Iterator[Chunk]:
     line, rest = 1, b""
-    for part, is_last in _as_utf8(parts, request):
+    for part, is_last in parts:
         content = rest + part
         if (nul := content.find(b"\0")) >= 0:
             problem = "There is a NUL character, so the file is binary, damaged, or needs its `encoding` given."
@@ -85,41 +96,17 @@ def _text_chunks(parts: Iterator[bytes], request: Request) -> Iterator[Chunk]:
         line += 0 if is_last else content.count(b"\n")
 
 
-def _as_utf8(parts: Iterator[bytes], request: Request) -> Iterator[tuple[bytes, bool]]:
+def _as_utf8(parts: Iterator[bytes], encoding: str, request: Request) -> Iterator[tuple[bytes, bool]]:
     """Yield each part as UTF-8 with LF line ends, and whether it is the last."""
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    line, decoder, part = 1, None, next(parts, b"")
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    line, part = 1, next(parts, b"")
     while part:
         is_last = not (following := next(parts, b""))
-        converted = part
-        # ASCII needs no converting, and leaves the choice of an encoding open until other text comes.
-        if decoder is None and (not part.isascii() or (request.is_training and request.options.encoding)):
-            encoding = _encoding_of(part if is_last else _whole_characters(part), request)
-            decoder = codecs.getincrementaldecoder(encoding)()
-        if decoder is not None or b"\r" in part or line_ends.getstate()[1]:
-            try:
-                text = part.decode() if decoder is None else decoder.decode(part, is_last)
-                converted = line_ends.decode(text, is_last).encode()
-            except UnicodeError as error:
-                line += part.count(b"\n", 0, getattr(error, "start", 0))
-                raise located(request.source, line, f"This is not {encoding} text. Give its `encoding`.") from None
+        try:
+            converted = decoder.decode(part, is_last).encode()
+        except UnicodeError as error:
+            line += part.count(b"\n", 0, getattr(error, "start", 0))
+            problem = f"This is not {encoding} text. Correct the line, or give the file's `encoding`."
+            raise located(request.source, line, problem) from None
         yield converted, is_last
         line, part = line + (0 if is_last else converted.count(b"\n")), following
-
-
-def _whole_characters(chunk: bytes) -> bytes:
-    """Shorten a chunk to a place where no UTF-8 or UTF-16 character is cut in two."""
-    return chunk[: next((end for end in range(len(chunk), 0, -4) if chunk[end - 1] < 128), None)]
-
-
-def _encoding_of(content: bytes, request: Request) -> str:
-    if given := request.options.encoding:
-        try:
-            "".encode(given)
-        except (LookupError, ValueError):
-            raise InputError(f"{quoted(given)} is not an `encoding`. Examples are utf-8, cp1250 and gbk.") from None
-        if request.is_training:
-            return given
-    if (encoding := encoding_of(content, given or "cp1252")) is None:
-        raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give its `encoding`.")
-    return encoding

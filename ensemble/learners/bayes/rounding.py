@@ -57,7 +57,7 @@ class _Memory:
 
 def rounding_of(X: Table) -> Rounding:
     index = X.shared(build_index)
-    present = np.zeros(len(X.values), dtype=np.bool_)
+    present = np.zeros(len(X.whole), dtype=np.bool_)
     present[X.rows] = True
     rounding = Rounding(np.ones(X.shape[1]), np.zeros(X.shape[1]))
     _measure(

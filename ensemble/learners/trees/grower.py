@@ -31,7 +31,7 @@ class Rules(NamedTuple):
 
 
 def grow(X: Table, y: Labels, weight: Floats, rules: Rules) -> Tree:
-    index, spaces, (n_rows, n_columns) = X.shared(build_index), X.shared(Workspaces), X.values.shape
+    index, spaces, (n_rows, n_columns) = X.shared(build_index), X.shared(Workspaces), X.whole.shape
     # Passing the rows between cores costs as much as three columns' work.
     threads = threads_for(len(weight) * max(1, n_columns - 3) * (1 + min(rules.max_depth, 6)))
     space = spaces.fitting(index, (len(y.classes), rules.max_depth, rules.min_leaf > 1, threads))

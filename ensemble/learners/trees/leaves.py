@@ -28,7 +28,7 @@ def _place_the_rest(tree: Tree, X: Table, space: Workspace) -> None:
     """Rows that a filter or a sample left out go down by their ranks, which lie closer together than their values."""
     job, ranking = space.job, X.shared(build_index).ranking
     nodes, rows = job.nodes[: len(tree.nodes)], job.rows[0, -space.n_unplaced :]
-    ranks = Cells(ranking.reshape(-1), 1, 2 * len(X.values))
+    ranks = Cells(ranking.reshape(-1), 1, 2 * len(X.whole))
     _place(nodes, job.growing, tree.labels, tree.depth, ranking, X.cells, ranks, rows, room_to_descend(), job.leaves)
     space.n_unplaced = 0
 

@@ -1,4 +1,4 @@
-"""Dates, as milliseconds since 1970. One that names no offset is in UTC."""
+"""Dates, as milliseconds since 1970, and times of day. A date that names no offset is in UTC."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from ensemble.core.arrays import Floats
-from ensemble.core.errors import InputError, quoted
+from ensemble.data.cells.java_dates import JAVA, java_milliseconds
+from ensemble.data.schema import TIME_OF_DAY
 
 ISO = "ISO 8601"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -22,9 +23,10 @@ _DAYS = [
 ]
 _DAYS.remove("%m.%d.%Y")  # Where dates have dots, the day comes first.
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%z", " %H:%M:%S %z"]
-_JAVA_PART = re.compile(r"'((?:[^']|'')+)'|''|([A-Za-z])\2*|.", re.DOTALL)
-_JAVA_RUNS = {"yy": "%y", "M": "%m", "MM": "%m", "MMM": "%b", "E": "%a", "EE": "%a", "EEE": "%a"}
-_JAVA_LETTERS = dict(zip("yMdDHhmsSaEZXz", "YBdjHIMSfpAzzz", strict=True))
+_TIME = re.compile(r"(?:1899-12-31 )?(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])m)?", re.IGNORECASE)
+"""A workbook holds a time of day as a moment of the day before its calendar starts."""
+_SHORT_DAY = re.compile(r"^(\d\d?)[-/](\d\d?)[-/]")
+_FIRST_PART = re.compile(rf"(?:%|{JAVA})([dm])(?!mm)", re.IGNORECASE)
 
 
 def looks_like_date(text: str) -> bool:
@@ -32,6 +34,12 @@ def looks_like_date(text: str) -> bool:
 
 
 def milliseconds(text: str, date_format: str) -> float | None:
+    if date_format.startswith(JAVA):
+        return java_milliseconds(text, date_format.removeprefix(JAVA))
+    if date_format == TIME_OF_DAY:
+        return _since_midnight(text)
+    if date_format[:6] in ("%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-"):  # Excel redraws only those that it took for dates.
+        text = _SHORT_DAY.sub(rf"\1{date_format[2]}\2{date_format[2]}", text)
     if "UTC" in text or "GMT" in text:
         zoned = date_format == ISO or "%z" in date_format
         text = _ZONE_NAME.sub(lambda zone: "+0000" if zone[1] else "", text) if zoned else text
@@ -42,6 +50,19 @@ def milliseconds(text: str, date_format: str) -> float | None:
     except (ValueError, re.error):
         return None
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) / timedelta(milliseconds=1)
+
+
+def _since_midnight(text: str) -> float | None:
+    if (time := _TIME.fullmatch(text)) is None:
+        return None
+    hours = int(time[1]) if time[4] is None else int(time[1]) % 12 + 12 * (time[4] in "pP")
+    return timedelta(hours=hours, minutes=int(time[2]), seconds=float(time[3] or 0)) / timedelta(milliseconds=1)
+
+
+def are_times(spellings: Sequence[str | None]) -> bool:
+    """Whether all are times of one form. Beside 1:02:30, 12:30 may be minutes and seconds."""
+    texts = [text for text in spellings if text]
+    return all(map(_TIME.fullmatch, texts)) and len({text.count(":") for text in texts}) == 1
 
 
 def read_dates(spellings: Sequence[str | None], date_format: str) -> Floats:
@@ -55,9 +76,9 @@ def likely_formats(cells: list[str], known: Sequence[str | None]) -> list[str]:
         if 2 * np.isnan(read_dates(cells, candidate)).sum() <= len(cells) and cells:
             return [candidate]
     # If day and month could change places, then batches whose days are all 12 or less would be misread.
-    swapped = {_with_day_and_month_swapped(candidate) for candidate in filter(None, known)}
+    firsts = {_first_part(candidate) for candidate in filter(None, known)} - {None}
     usual = [candidate for cell in cells if looks_like_date(cell) for candidate in _formats_of(cell)]
-    return [candidate for candidate in dict.fromkeys(usual) if candidate not in swapped]
+    return [one for one in dict.fromkeys(usual) if not firsts or "%m" not in one or _first_part(one) in {None, *firsts}]
 
 
 def _formats_of(text: str) -> list[str]:
@@ -67,18 +88,6 @@ def _formats_of(text: str) -> list[str]:
     return [candidate for candidate in formats if milliseconds(text, candidate) is not None]
 
 
-def _with_day_and_month_swapped(date_format: str) -> str:
-    return re.sub("%[dm]", lambda code: "%m" if code[0] == "%d" else "%d", date_format)
-
-
-def from_java_pattern(pattern: str) -> str:
-    """Translate one of Java's `SimpleDateFormat` patterns, which ARFF uses, to strptime's codes."""
-
-    def translate(part: re.Match[str]) -> str:
-        if part[2] is None:
-            return (part[1] or part[0]).replace("''", "'").replace("%", "%%")
-        if part[2] not in _JAVA_LETTERS:
-            raise InputError(f"The letter {part[2]} in the date format {quoted(pattern)} is not supported.")
-        return _JAVA_RUNS.get(part[0], f"%{_JAVA_LETTERS[part[2]]}")
-
-    return _JAVA_PART.sub(translate, pattern)
+def _first_part(date_format: str) -> str | None:
+    """`d` if it starts with the day, and `m` if with the month's number."""
+    return part[1].lower() if (part := _FIRST_PART.match(date_format)) else None

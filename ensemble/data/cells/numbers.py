@@ -11,8 +11,8 @@ import numpy as np
 
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import quoted
+from ensemble.data.matching import ALWAYS_MISSING
 
-ALWAYS_MISSING = frozenset({"", "?"})
 _GAPS = ALWAYS_MISSING | {"na", "n/a", "n.a.", "nan", "null", "none", "<na>", "nat", "\\n", "-", "--", "–", "—", "."}
 _FORMULA_ERROR = re.compile(r"#(n/a|div/0!|value!|ref!|num!|name\?|null!)")
 _DRESSED = re.compile(
@@ -27,6 +27,7 @@ _DIGITS = {
     for mark, group in (".,", ",.")
 }
 _PADDED_CODE = re.compile(r"0\d+")
+GIVE_DECIMAL = "Give `decimal` (. or ,)."
 
 
 def is_gap(text: str) -> bool:
@@ -72,7 +73,7 @@ def could_be_either(text: str) -> bool:
 
 
 def ambiguous_mark(text: str) -> str:
-    return f"The mark in {quoted(text)} could be a decimal one or group thousands. Give `decimal` (. or ,)."
+    return f"The mark in {quoted(text)} could be a decimal one or group thousands."
 
 
 def shown_decimal(cells: Iterable[str]) -> str | None:
@@ -85,6 +86,8 @@ def shown_decimal(cells: Iterable[str]) -> str | None:
 
 def _quantity(text: str, decimal: str) -> tuple[float, str]:
     """A cell's number, or NaN, and its unit."""
+    if text[:1].isalpha() and text[:3].lower() != "inf":
+        return np.nan, ""
     if (decimal == "." or "." not in text) and (number := plain_number(text)) == number:
         return number, ""
     match = _DRESSED.fullmatch(unicodedata.normalize("NFKC", text[:100]).replace("−", "-").replace("’", "'"))

@@ -1,0 +1,84 @@
+"""Processes that run one task at a time, so that a crash costs that task alone."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any
+
+from ensemble.core.errors import InputError
+from ensemble.experiment.material import Material
+from ensemble.experiment.tasks import Outcome, Task, failed, run_task
+from ensemble.registry.specs import specs_in
+from ensemble.registry.types import BUILT_IN, class_named
+
+_THREAD_COUNTS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_held: dict[str, Material] = {}
+"""In a worker: the last data set, which it so receives and indexes once."""
+
+
+def plug_ins_of(task: Task) -> set[str]:
+    return {inner["type"] for spec in task.specs.values() for inner in specs_in(spec)} - BUILT_IN.keys()
+
+
+class Worker:
+    """Its process starts with its first task, and again after a crash."""
+
+    def __init__(self, materials: Mapping[str, Material], threads: int) -> None:
+        self._materials, self._threads = materials, threads
+        self._executor: Any = None
+        self._dataset: str | None = None
+
+    def start(self, task: Task) -> Future[Any]:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        if self._executor is None:
+            limits = {name: str(self._threads) for name in _THREAD_COUNTS[1:] if name not in os.environ}
+            limits[_THREAD_COUNTS[0]] = str(self._threads)
+            self._executor = ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),), env=limits)
+        material = None if task.dataset == self._dataset else self._materials[task.dataset]
+        self._task, self._dataset = task, task.dataset
+        self._future: Future[Any] = self._executor.submit(_work, task, material)
+        return self._future
+
+    def finish(self) -> dict[str, Outcome]:
+        try:
+            outcomes = self._future.result()
+        except BrokenExecutor:
+            self.close()
+            return failed(self._task, "The process died: a crash in the learner, or too little memory.")
+        return outcomes or run_task(self._task, self._materials[self._task.dataset])
+
+    def close(self) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=not self._future.done())
+        self._executor = self._dataset = None
+
+
+def _work(task: Task, material: Material | None) -> dict[str, Outcome] | None:
+    """None for a plug-in that only the parent knows, such as one from a notebook."""
+    if material is not None:
+        _held.clear()
+        _held[task.dataset] = material
+    try:
+        for name in plug_ins_of(task):
+            class_named(name)
+    except InputError:
+        return None
+    return run_task(task, _held[task.dataset])
+
+
+def _end_with(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == first_parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    # On Windows a launcher may stand between the two.
+    first_parent = os.getppid() if os.name == "nt" else parent
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
