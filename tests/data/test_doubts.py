@@ -1,7 +1,5 @@
 """Columns and rows that mislead a model are left out, or get a note."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,14 +90,7 @@ def test_the_samples_get_no_notes(name):
     assert load(f"sample:{name}").remarks == ()
 
 
-def test_of_the_reference_sets_only_those_with_a_cause_get_notes(shared):
-    noted = set()
-    for path in [
-        *shared.glob("data/uci/*.arff"),
-        *shared.glob("data/suite/classification/*"),
-        *shared.glob("data/large/*.gz"),
-    ]:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            name = load(path).name
-        noted |= {(name, "copies" if "repeat others" in str(one.message) else str(one.message)) for one in caught}
-    assert noted == set()
+def test_the_reference_sets_get_no_notes(shared):
+    patterns = ("uci/*.arff", "suite/classification/*", "large/*.gz", "horse-colic/*.txt")
+    remarks = [load(path).remarks for pattern in patterns for path in (shared / "data").glob(pattern)]
+    assert (len(remarks) > 30, set(remarks)) == (True, {()})

@@ -67,7 +67,7 @@ def test_any_given_option_holds_and_those_of_training_carry_over(write):
 
 def test_a_stray_byte_among_utf8_is_reported(write):
     with pytest.raises(InputError, match="is UTF-8 except for cells such as 'caf�'"):
-        load(write("x,c\n1,café\n2,thé\n".encode() + b"3,caf\xe9\n"))
+        load(write("x,c\n1,café\n".encode() + b"3,caf\xe9\n" + "2,thé\n".encode()))
 
 
 def test_pandas_index_is_no_column(tmp_path):

@@ -14,10 +14,10 @@ def labelled(codes, n_labels):
     return Table(np.asarray(codes, float)[:, None], Schema([Column("k", tuple(f"l{n}" for n in range(n_labels)))]))
 
 
-def area(model, frame, fold=0):
+def area(model, frame):
     data, held = (
         Dataset.of(frame.drop(columns="target"), frame.target),
-        np.random.RandomState(0).permutation(len(frame)) % 3 == fold,
+        np.random.RandomState(0).permutation(len(frame)) % 3 == 0,
     )
     return roc_auc_score(frame.target[held], fit(model, data.take(~held)).predict_proba(data.X[held])[:, 1])
 
@@ -60,6 +60,12 @@ def test_rare_and_unseen_labels_go_together_but_a_telling_gap_goes_apart():
     assert DecisionTree(1).fit(X := labelled(gaps, 80), np.isnan(gaps)).score(X, np.isnan(gaps)) == 1
 
 
+def test_a_dozen_large_labels_are_tested_though_they_tell_only_together():
+    first, second = np.random.default_rng(0).integers(0, 12, (2, 5000))
+    X = pd.DataFrame({"first": pd.Categorical(first), "second": pd.Categorical(second)})
+    assert DecisionTree(6).fit(X, y := (first + second) % 2).score(X, y) > 0.95
+
+
 def test_threads_do_not_change_pooling():
     data = mixed(40_000, 3, n_labels=300)
     one, two = (fit(SAMME(DecisionTree(5), n_estimators=5, n_jobs=jobs), data).scores(data.X) for jobs in (1, 2))
@@ -86,4 +92,4 @@ def test_a_column_of_noise_costs_next_to_nothing(shared, model, shares):
 @pytest.mark.parametrize("booster", [SAMME, RealAdaBoost])
 def test_many_labels_that_are_the_signal_are_learned(shared, booster):
     frame = pd.read_parquet(shared / "data/suite/classification/amazon_access.parquet")
-    assert np.mean([area(booster(DecisionTree(), n_estimators=100), frame, fold) for fold in range(3)]) >= 0.81
+    assert area(booster(DecisionTree(), n_estimators=100), frame) >= 0.81

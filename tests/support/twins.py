@@ -133,16 +133,20 @@ def credible_sides(codes, y, weight):
     weight, classes = weight / weight.sum(), np.eye(2)[y]
     shares = weight @ classes
     gini, labels = 1 - shares @ shares, [codes == code for code in np.unique(codes)]
-    recurring = [rows for rows in labels if rows.sum() > 1]
-    total = np.array([weight[rows].sum() for rows in recurring])
-    size = total**2 / [(weight[rows] ** 2).sum() for rows in recurring]
+    counts = np.array([rows.sum() for rows in labels])
+    total, squares = (np.array([(weight[rows] ** power).sum() for rows in labels]) for power in (1, 2))
+    if len(y) >= 32 * len(labels):
+        counts, squares = np.round(total * len(y)), total * (weight @ weight)
+    recurring = list(itertools.compress(labels, counts > 1))
+    counts, total, squares = (figures[counts > 1] for figures in (counts, total, squares))
+    size = np.clip(total**2 / squares, 1, counts)
     tallies = np.array([weight[rows] @ classes[rows] for rows in recurring])
     by_chance = total * gini / size
     excess = (total * ((tallies / total[:, None] - shares) ** 2).sum(axis=1) - by_chance * (1 - total)).sum()
-    if excess <= 2 * math.sqrt((2 * by_chance**2 * (1 - 1 / size)).sum()):
-        return None
-    rho = min(1, excess / ((total * gini - by_chance) * (1 - total)).sum())
-    kept = np.array([rows.sum() * rho / (rows.sum() * rho + 1 - rho) >= 0.5 for rows in recurring])
+    is_evident = excess > 2 * math.sqrt((2 * by_chance**2 * (1 - 1 / size)).sum())
+    rho = min(1, excess / ((total * gini - by_chance) * (1 - total)).sum()) if is_evident else 0
+    rho = max(rho, 20 / (len(y) + 20))
+    kept = counts * rho / (counts * rho + 1 - rho) >= 0.5
     doubt = (1 - size * rho / (size * rho + 1 - rho))[kept, None]
     mixture = (doubt * tallies[kept]).sum(axis=0) / max((doubt * tallies[kept]).sum(), 1e-300)
     groups = list(itertools.compress(recurring, kept))

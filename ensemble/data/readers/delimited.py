@@ -61,21 +61,13 @@ def _survey(top: str, first_line: int, request: Request) -> _Survey:
     head = dialect.head(top, first_line)
     if not any(any(row) for _, row in head):  # Let a fault in the very first row be reported.
         head = list(itertools.islice(dialect.records(top, first_line, request.source), HEAD_ROWS))
-    masked = [row for _, row in dialect.head(dialect.masked(top))] if dialect.quote in top else [row for _, row in head]
+    has_quotes = dialect.quote in top
+    masked = [row for _, row in (dialect.head(dialect.masked(top)) if has_quotes else head)]
     layout = find_layout(head, request, _has_row_names([row for row in masked if any(row)], dialect, request))
     data = head[layout.first_record :]
-    if (
-        dialect.separator == ";" and layout.decimal is None
-    ):  # Where semicolons are used, a point often groups thousands.
+    if dialect.separator == ";" and layout.decimal is None:  # Beside semicolons, a point often groups thousands.
         refuse_ambiguous_numbers(data, layout)
-    columns = enumerate(
-        zip(*(row for row in masked[layout.first_record :] if len(row) == len(layout.names)), strict=True)
-    )
-    quoted = {
-        at
-        for at, cells in columns
-        if {cell for cell in cells if cell == QUOTED_CELL or not is_gap(cell)} == {QUOTED_CELL}
-    }
+    quoted = _quoted_columns(masked[layout.first_record :], len(layout.names)) if has_quotes else set()
     line = data[0][0] if data else head[-1][0] + "".join(head[-1][1]).count("\n") + 1
     return _Survey(dialect, layout, _numeric_columns(data, layout), quoted, line)
 
@@ -96,6 +88,11 @@ def _has_row_names(rows: list[list[str]], dialect: Dialect, request: Request) ->
     if not all(len(row) == len(rows[0]) + 1 and row[0] for row in rows[1:]) or not any(row[-1] for row in rows[1:]):
         return False
     return dialect.separator != "," or not any(is_number(row[0]) for row in rows[1:])
+
+
+def _quoted_columns(masked: list[list[str]], width: int) -> set[int]:
+    columns = map(set, zip(*(row for row in masked if len(row) == width), strict=True))
+    return {at for at, cells in enumerate(columns) if QUOTED_CELL in cells and all(map(is_gap, cells - {QUOTED_CELL}))}
 
 
 def _numeric_columns(data: list[Record], layout: Layout) -> list[bool]:

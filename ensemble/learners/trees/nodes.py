@@ -142,7 +142,7 @@ def add_leaf(progress: Record, record: Record, growing: Record, start: int, end:
     record.threshold, record.left, record.missing = np.inf, progress.n_nodes, progress.n_nodes
     record.column = record.labels_start = record.labels_end = record.label_mask = record.saw_missing = 0
     growing.start, growing.end, growing.depth, growing.unit = start, end, depth, unit
-    growing.slot = growing.source = growing.heir = growing.parent = growing.sibling = NONE
+    growing.slot = growing.source = growing.heir = growing.parent = growing.sibling = growing.squares = NONE
     growing.good_enough, growing.limit, growing.tag = -np.inf, np.inf, 0
     progress.n_nodes, progress.depth = progress.n_nodes + 1, max(progress.depth, depth)
 

@@ -12,7 +12,7 @@ from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.data.index import MISSING
 from ensemble.learners.trees.impurity import cost_of, left_is_heavier, mass_of, offer
-from ensemble.learners.trees.pooling import pool_groups, sum_by_label
+from ensemble.learners.trees.pooling import measure_labels, pool_groups
 from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, ByRow, Job, Record, Scratch
 
 FEW_GROUPS = 10
@@ -75,8 +75,8 @@ def offer_groups(
     if is_pooled:
         if count < 2 or _cost_apart(search, offered, classes) > search.limit:
             return
-        sum_by_label(search, rows, rank, job.by_row.mass, labels[:count], scratch.pooling.sums)
-        n_offered, pool = pool_groups(search, count, scratch, classes, channels)
+        measure_labels(job, scratch, search, rows, rank, count, classes)
+        n_offered, pool = pool_groups(search, len(rows), count, scratch, classes, channels)
         offered = scratch.pooling.groups[:n_offered]
     if len(offered) > 1:
         _offer_subsets(search, offered, scratch.group_keys, sides, classes, channels, best)

@@ -16,6 +16,8 @@ from ensemble.learners.trees.state import NONE, WHOLE, Job, Pooling, Record, Scr
 FEW_LABELS = 10
 _STANDARD_ERRORS = 2.0
 """By how many the labels must differ more than chance would have them, for ρ to be above 0."""
+_LARGE = 32
+"""Rows for each label, on average."""
 _ONE = 2.0**60
 """Squared weights are summed in fixed point, so that the order of the rows does not count."""
 _ROWS, _SQUARES = range(2)
@@ -42,8 +44,32 @@ def _has_many(rows: Ints, rank: Ints, seen: Ints) -> bool:
     return False
 
 
+@inlined
+def measure_labels(
+    job: Job, scratch: Scratch, search: Record, rows: Ints, rank: Ints, count: int, classes: Ints
+) -> None:
+    """Fill `scratch.pooling.sums`. Where labels are large, their rows are taken to be weighted as the node's are."""
+    growing, labels, sums = job.growing[search.node], scratch.group_labels[:count], scratch.pooling.sums
+    if len(rows) < _LARGE * count:
+        _sum_by_label(search, rows, rank, job.by_row.mass, labels, sums)
+        return
+    if growing.squares == NONE:  # Threads that both come here write the same.
+        growing.squares = _sum_squares(search, rows, job.by_row.mass)
+    for group in range(count):
+        own, weight = sums[_place(labels[group], sums)], mass_of(scratch.groups[group], classes) * search.scale
+        own[_ROWS], own[_SQUARES] = round(weight * len(rows)), int(weight * growing.squares)
+
+
 @step
-def sum_by_label(search: Record, rows: Ints, rank: Ints, mass: Ints, labels: Ints, sums: Ints) -> None:
+def _sum_squares(search: Record, rows: Ints, mass: Ints) -> int:
+    total, scale = 0, search.scale
+    for at in range(len(rows)):
+        total += int((mass[rows[at]] * scale) ** 2 * _ONE)
+    return total
+
+
+@step
+def _sum_by_label(search: Record, rows: Ints, rank: Ints, mass: Ints, labels: Ints, sums: Ints) -> None:
     """Count each label's rows, and sum their squared weights. A row that was drawn twice is one heavier row."""
     for label in labels:
         own = sums[_place(label, sums)]
@@ -55,7 +81,9 @@ def sum_by_label(search: Record, rows: Ints, rank: Ints, mass: Ints, labels: Int
 
 
 @step
-def pool_groups(search: Record, count: int, scratch: Scratch, classes: Ints, channels: Ints) -> tuple[int, int]:
+def pool_groups(
+    search: Record, n_rows: int, count: int, scratch: Scratch, classes: Ints, channels: Ints
+) -> tuple[int, int]:
     """Fill `scratch.pooling` from the first `count` groups. Return how many it has, and which is the pool, or NONE.
 
     A label joins the pool if it has one row, or a credibility below ½ even with all of its rows counted in full.
@@ -65,7 +93,9 @@ def pool_groups(search: Record, count: int, scratch: Scratch, classes: Ints, cha
     gini = 1.0
     for k in classes:
         gini -= (whole[k] * search.scale) ** 2
-    rho, kept = _correlation(search, groups, labels, pooling.sums, whole, classes, gini), 0
+    # Only a few labels can each hold a twentieth of the rows, and a few need no evidence: ρ is high enough for those.
+    least_rho, kept = 1 / (1 + n_rows / (2 * FEW_LABELS)), 0
+    rho = max(least_rho, _correlation(search, groups, labels, pooling.sums, whole, classes, gini))
     for group in range(count):
         sums = pooling.sums[_place(labels[group], pooling.sums)]
         _, size, deviation = _moments(search, groups[group], sums, whole, classes)

@@ -66,6 +66,7 @@ GROWING = _record(
     sibling=int,
     tag=int,  # Marks its rows in `Job.tags`, or 0. The larger child keeps its parent's, so few rows are marked anew.
     unit=float,  # The weight of one unit of mass.
+    squares=int,  # The sum of its rows' squared weights, or NONE until pooling needs it.
     good_enough=float,  # Set for a second search, which takes the first candidate that costs no more.
     limit=float,  # The lowest of its items' limits. Threads may overwrite each other's, which only costs time.
     subset_start=int,  # Where `Job.subsets` has the labels of its test.
