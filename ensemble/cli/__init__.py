@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -44,7 +43,6 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # The process is ours. Searching its modules for garbage takes a fifth of a short command.
         gc.freeze()
         atexit.register(gc.freeze)
-        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # So that drafts are removed.
     try:
         with warnings_as_text():
             app(arguments, prog_name="ensemble")

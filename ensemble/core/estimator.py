@@ -14,6 +14,8 @@ from ensemble.core.parameters import check_declared, once_per_class, parameter, 
 Declared = TypeVar("Declared", bound=type)
 Learner = TypeVar("Learner")
 
+_UNCHANGED = "$UNCHANGED$"
+"""As scikit-learn spells it."""
 _PLAIN = (type(None), str, int, float, bool)
 
 
@@ -94,10 +96,10 @@ class Estimator:
             method.add_request(param="sample_weight", alias=None)
         return request
 
-    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+    def set_fit_request(self, *, sample_weight: bool | str | None = _UNCHANGED) -> Self:
         return self._request("fit", sample_weight)
 
-    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+    def set_score_request(self, *, sample_weight: bool | str | None = _UNCHANGED) -> Self:
         return self._request("score", sample_weight)
 
     def _request(self, method: str, alias: bool | str | None) -> Self:
@@ -106,7 +108,8 @@ class Estimator:
         if not sklearn.get_config()["enable_metadata_routing"]:
             raise RuntimeError("Requests need routing: call sklearn.set_config(enable_metadata_routing=True) first.")
         self._metadata_request: Any = self.get_metadata_routing()
-        getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
+        if alias != _UNCHANGED:
+            getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
         return self
 
     def __repr__(self) -> str:

@@ -10,11 +10,12 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
 
 
-def encoding_of(content: bytes) -> str | None:
+def encoding_of(content: bytes, among: Sequence[str] | None = None) -> str | None:
     """None if it is not text."""
     import chardet
 
-    return chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
+    era = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(content, encoding_era=era, prefer_superset=True, include_encodings=among)["encoding"]
 
 
 def printable(value: object) -> str:

@@ -70,7 +70,7 @@ def _holds_values(cells: Array, column: Column, coded: bool) -> bool:
     found = np.unique(cells[cells == cells]).astype(np.float64)
     as_values = column.codes_of(text or "" for text in Texts.of_numbers(found).spellings)
     if not np.isin(found, range(len(labels))).all():
-        return True
+        return not labels or not np.isnan(as_values).any()
     if not np.isnan(as_values).any() and (as_values != found).any():
         problem = f"The numbers in the nominal column {quoted(column.name)} could be its labels, or their positions."
         warn(f"{problem} They count as positions, as in training. To pass labels, use a data frame.")
@@ -113,9 +113,13 @@ def _from_frame(X: Any, schema: Schema | None, owner: str, copy: bool) -> Table 
     if not isinstance(frame, nw.DataFrame):
         return None
     keys: list[Any] = frame.columns
-    # pandas numbers the columns that have no names.
-    is_numbered = set(keys) == set(range(len(keys))) and not (schema and all(map(str.isdecimal, schema.names)))
-    keys = sorted(keys) if is_numbered else keys
+    numbers = list(range(len(keys)))  # As pandas names the columns that have no names.
+    if schema is not None and not schema.named and keys != numbers and set(keys) == set(numbers):
+        warn(
+            "X's columns are numbered out of order, so they are matched by number. To keep their order, pass an array."
+        )
+        keys = numbers
+    is_numbered = keys == numbers and not (schema and all(map(str.isdecimal, schema.names)))
     layout = Schema.numeric(len(keys)) if is_numbered else Schema(Column(str(key)) for key in keys)
     are_floats = keys == frame.columns and all(kind == nw.Float64 for kind in frame.schema.values())
     if schema in (None, layout) and keys and are_floats:

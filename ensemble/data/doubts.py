@@ -11,6 +11,7 @@ from ensemble.data.dataset import Dataset
 from ensemble.data.identifiers import identifier_doubts
 from ensemble.data.labels import UNKNOWN, Labels
 from ensemble.data.matching import spelling
+from ensemble.data.weights import note_counts
 
 _MOST_NOTES = 8
 _FEW_VALUES = 4
@@ -29,6 +30,7 @@ def note_doubts(data: Dataset) -> None:
         notes = [*_copies(data), *_leaks(data), *notes]
     for note in notes[:_MOST_NOTES]:
         warn(note)
+    note_counts(data.X, data.y, data.weights)
 
 
 def note_rare_classes(y: Labels, folds: int) -> None:

@@ -15,8 +15,10 @@ _THINGS = (
     "account|case|client|cust|customer|employee|invoice|member|order|passenger|patient|person|product|record|row|"
     "sample|serial|student|subject|transaction|user"
 )
-_WHOLE_NAME = re.compile(rf"index|idx|key|no|nr|s[lr]?no|rownames?|({_THINGS})(code)?(id|no|nr|num|number|key)")
+_WHOLE_NAME = re.compile(rf"s[lr]?no|rownames?|({_THINGS})(code)?(id|no|nr|num|number|key)")
 _WORDS = {"id", "uid", "uuid", "guid", "identifier"}
+_COUNTERS = {"index", "idx", "key", "no", "no.", "nr", "nr.", "#"}
+"""These may name a measurement too."""
 _FEW_LABELS = 8
 _FEW_NUMBERS = 24
 _ALL_DIFFER = "hardly two rows have the same value"
@@ -25,12 +27,14 @@ _CURE = "If it is one, leave it out with `ignore`, or drop it from the frame."
 
 def is_identifier(column: Column, cells: Floats) -> bool:
     """Whether it shows both signs: it is named like one, and has another label or whole number in every row."""
-    return _is_named_like_one(column.name) and column.kind != "date" and len(cells) > 1 and _all_differ(cells)
+    if not _may_be_one(column.name) or column.kind == "date" or len(cells) < 2 or not _all_differ(cells):
+        return False
+    return _is_named_like_one(column.name) or bool(np.nanmax(cells) - np.nanmin(cells) < len(cells))
 
 
 def note_named_identifiers(X: Table) -> None:
     for at, column in enumerate(X.schema.columns if X.schema.named else ()):
-        if _is_named_like_one(column.name) and is_identifier(column, X.column(at)):
+        if _may_be_one(column.name) and is_identifier(column, X.column(at)):
             warn(_doubt(column, _ALL_DIFFER))
 
 
@@ -42,7 +46,7 @@ def likely_identifiers(X: Table) -> list[str]:
     return [
         column.name
         for at, column in enumerate(X.schema.columns)
-        if (_is_named_like_one(column.name) and is_identifier(column, X.column(at)))
+        if (_may_be_one(column.name) and is_identifier(column, X.column(at)))
         or (column.is_nominal and _has_few_repeats(X, at))
         or (column.kind == "numeric" and may_count[at] and _counts_rows(X.column(at)))
     ]
@@ -60,6 +64,10 @@ def identifier_doubts(X: Table) -> Iterator[tuple[str, str]]:
 
 def _doubt(column: Column, sign: str) -> str:
     return f"{quoted(column.name)} looks like an identifier: {sign}. {_CURE}"
+
+
+def _may_be_one(name: str) -> bool:
+    return name.lower() in _COUNTERS or _is_named_like_one(name)
 
 
 def _is_named_like_one(name: str) -> bool:

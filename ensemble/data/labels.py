@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError, quoted, warn
-from ensemble.core.text import counted
+from ensemble.core.text import counted, listed
 from ensemble.data.limits import MAX_CLASSES, check_limit
 from ensemble.data.matching import ALWAYS_MISSING, UNKNOWN, Matcher, is_missing, respellings, spelling
 from ensemble.data.notes import example_of, note_look_alikes
@@ -53,7 +53,8 @@ class Labels:
         unseen = Counter(dict(zip(map(spelling, self.classes[new].tolist()), counts.tolist(), strict=True)))
         example = example_of(unseen, matcher_of(classes))
         if (codes == UNKNOWN).all():
-            raise InputError(f"No row to test has a class seen in training: they have {example}. Spell them alike.")
+            advice = "Check their spelling, and how the rows were divided."
+            raise InputError(f"No row to test has a class seen in training: they have {example}. {advice}")
         warn(
             f"{counted(unseen.total(), 'row')} with a class never seen in training, such as {example}, count as errors."
         )
@@ -138,6 +139,8 @@ def as_training_labels(y: Any) -> Labels:
     note_look_alikes(labels.name, kept)
     if not respelled:
         return labels
+    changes = listed([f"{quoted(text)} as {quoted(usual)}" for text, usual in respelled.items()], 3)
+    warn(f"y spells a class in several ways, so it reads {changes}. Spell them alike for metrics to agree.")
     recode = np.array([*(kept.index(respelled.get(text, text)) for text in texts), UNKNOWN])
     return Labels(recode[labels.codes], labels.classes[[text not in respelled for text in texts]])
 

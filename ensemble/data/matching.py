@@ -21,6 +21,9 @@ ALWAYS_MISSING = frozenset({"", "?"})
 _WHOLE_WITH_FRACTION = re.compile(r"([+-]?\d+)(?:\.0*|,00?)")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]\d{1,3})?")
 _QUOTED = re.compile(r"""b?(['"])(.+)\1""")
+_RAISED = re.compile("[²³¹¼-¾⁰-₉]")
+"""NFKC would make 102 of 10²."""
+_RUNS_OF_LETTERS = re.compile(r"(?:([a-z])\1++)++")
 _BOOLEANS = {"false": Decimal(0), "true": Decimal(1)}
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí", "да"})
 _NEAREST_AMONG = 5_000
@@ -40,7 +43,9 @@ def spelling(cell: Any) -> str:
 
 def plain(text: str) -> str:
     """Without what no reader tells apart: spacing, Unicode's forms of a letter, and the `.0` of a whole number."""
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = " ".join(
+        unicodedata.normalize("NFKC" if text.isascii() or not _RAISED.search(text) else "NFC", text).split()
+    )
     return whole[1] if text.endswith(("0", ".")) and (whole := _WHOLE_WITH_FRACTION.fullmatch(text)) else text
 
 
@@ -60,8 +65,9 @@ def _unquoted(text: str) -> str:
 
 
 def _is_code(text: str) -> bool:
-    """In so few letters, as in the genotypes Aa and AA, the case may be the whole meaning."""
-    return sum(letter.lower() != letter.upper() for letter in text) <= 2 and text.casefold() not in _SHORT_WORDS
+    """In so few letters, or in genotypes and ratings such as RrYy and Aaa, the case may be the whole meaning."""
+    is_short = sum(letter.lower() != letter.upper() for letter in text) <= 2 and text.casefold() not in _SHORT_WORDS
+    return is_short or _RUNS_OF_LETTERS.fullmatch(text.lower()) is not None
 
 
 @frozen(slots=False)
@@ -120,7 +126,7 @@ def respellings(counts: Mapping[str, int]) -> dict[str, str]:
     is_careless = any(len(case) > 1 and not _is_code(min(case)) for case in cases)
     respelled: dict[str, str] = {}
     for group in groups:
-        folds = not is_deliberate and (not _is_code(group[0]) or (is_careless and sum(map(str.isalpha, group[0])) > 1))
+        folds = not is_deliberate and (not _is_code(group[0]) or (is_careless and sum(map(str.isalpha, group[0])) == 2))
         for same in [group] if folds else _alike(group, plain):
             usual = min(same, key=lambda text: (-counts[text], not text.istitle(), len(text), text))
             respelled |= {text: usual for text in same if text != usual}

@@ -11,7 +11,10 @@ from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, quoted, suggestion, warn
 from ensemble.data.labels import Labels, matcher_of
 from ensemble.data.matching import UNKNOWN, spelling
+from ensemble.data.table import Table
 
+_FEW, _LARGE = 10, 32
+"""Trees pool neither so few labels, nor those of so many rows."""
 _SAFE_EXPONENT = 300
 """Weights within 2^±300 can be summed and multiplied together without overflow."""
 
@@ -33,6 +36,21 @@ def as_weights(weights: Any, n_rows: int) -> Floats:
     _, exponent = math.frexp(weight.max(initial=0))
     excess = exponent - max(-_SAFE_EXPONENT, min(exponent, _SAFE_EXPONENT))
     return np.ldexp(weight, -excess) if excess else weight
+
+
+def note_counts(X: Table, y: Labels, weight: Floats) -> None:
+    """Whole weights may stand for so many rows, or say how much a row matters. Only rows are evidence for a label."""
+    total = weight.sum()
+    thin = [one.name for one in X.schema.columns if max(_FEW, len(X) / _LARGE) < len(one.labels or ()) < total / _LARGE]
+    if thin and (weight == np.floor(weight)).all() and not _go_by_class(weight, y):
+        advice = "If the weights are counts of rows, repeat the rows instead."
+        warn(f"Trees judge the many labels of {quoted(thin[0])} by their rows, not by their weight. {advice}")
+
+
+def _go_by_class(weight: Floats, y: Labels) -> bool:
+    of_class = np.zeros(len(y.classes) + 1)
+    of_class[y.codes] = weight
+    return bool((of_class[y.codes] == weight).all())
 
 
 def by_class(weight: Floats, y: Labels, class_weight: Mapping[Any, float] | str | None) -> Floats:

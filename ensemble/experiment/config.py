@@ -23,6 +23,8 @@ from ensemble.experiment.settings import Design, Experiment, Source
 from ensemble.experiment.values import read_model, read_value, read_values
 from ensemble.registry.specs import Spec
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+"""A config has too few accents to tell more apart."""
 NAME = Parameter("name", (str,), None, "Names the results folder; by default, the config file's name.")
 SOURCE_KEYS = {name: one for name, one in parameters_of(Source).items() if one.doc} | parameters_of(ReadOptions)
 
@@ -65,7 +67,7 @@ def _text_of(path: Path) -> str:
     except OSError as error:
         raise located(path, None, f"Cannot read the config: {error.strerror}.") from None
     check_limit(f"bytes in {path}", len(raw), MAX_BYTES, "Is this really a config?")
-    if (encoding := encoding_of(raw)) is None:
+    if (encoding := encoding_of(raw, _ENCODINGS)) is None:
         raise located(path, None, "This is not text. Save the config as UTF-8.")
     return raw.decode(encoding, "replace")
 

@@ -4,11 +4,12 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
-from ensemble.core.errors import InputError
+from ensemble.core.errors import InputError, warn
 from ensemble.experiment.material import Material
 from ensemble.experiment.tasks import Outcome, Task, failed, run_task
 from ensemble.registry.specs import specs_in
@@ -30,6 +31,7 @@ class Worker:
         self._materials, self._threads = materials, threads
         self._executor: Any = None
         self._dataset: str | None = None
+        self._future: Future[Any] = Future()
 
     def start(self, task: Task) -> Future[Any]:
         from joblib.externals.loky import ProcessPoolExecutor
@@ -40,25 +42,28 @@ class Worker:
             self._executor = ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),), env=limits)
         material = None if task.dataset == self._dataset else self._materials[task.dataset]
         self._task, self._dataset = task, task.dataset
-        self._future: Future[Any] = self._executor.submit(_work, task, material)
+        self._future = self._executor.submit(_work, task, material)
         return self._future
 
     def finish(self) -> dict[str, Outcome]:
         try:
-            outcomes = self._future.result()
+            outcomes, warned = self._future.result()
         except BrokenExecutor:
             self.close()
             return failed(self._task, "The process died: a crash in the learner, or too little memory.")
+        for message, category in warned:
+            warn(message, category)
         return outcomes or run_task(self._task, self._materials[self._task.dataset])
 
     def close(self) -> None:
         if self._executor is not None:
-            self._executor.shutdown(kill_workers=not self._future.done())
+            is_busy = not self._future.done()
+            self._executor.shutdown(wait=is_busy, kill_workers=is_busy)
         self._executor = self._dataset = None
 
 
-def _work(task: Task, material: Material | None) -> dict[str, Outcome] | None:
-    """None for a plug-in that only the parent knows, such as one from a notebook."""
+def _work(task: Task, material: Material | None) -> tuple[dict[str, Outcome], set[tuple[str, type[Warning]]]]:
+    """The outcomes and the warnings. Neither, for a plug-in that only the parent knows, such as a notebook's."""
     if material is not None:
         _held.clear()
         _held[task.dataset] = material
@@ -66,8 +71,9 @@ def _work(task: Task, material: Material | None) -> dict[str, Outcome] | None:
         for name in plug_ins_of(task):
             class_named(name)
     except InputError:
-        return None
-    return run_task(task, _held[task.dataset])
+        return {}, set()
+    with warnings.catch_warnings(record=True) as caught:
+        return run_task(task, _held[task.dataset]), {(str(one.message), one.category) for one in caught}
 
 
 def _end_with(parent: int) -> None:

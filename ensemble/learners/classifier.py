@@ -14,7 +14,7 @@ from ensemble.data.dataset import Dataset
 from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
-from ensemble.data.weights import as_weights
+from ensemble.data.weights import as_weights, note_counts
 
 _ROWS_IN_CACHE = 4096
 
@@ -45,7 +45,7 @@ class Classifier(Estimator):
     """Whether a numeric array holds label positions, as the training `Table` did, even where labels are numbers."""
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
-        """Fit checked data: no class is missing, and some weight is positive. `classes_` and `schema_` are set."""
+        """Fit checked data: no class is missing, and some weight is positive. Classes and `schema_` are set."""
         raise NotImplementedError
 
     def probabilities(self, X: Table) -> Floats:
@@ -65,13 +65,18 @@ class Classifier(Estimator):
         self.check_parameters()
         given = Dataset.of(X, y, sample_weight, copy=False)
         data = given.trainable()
+        if sample_weight is not None:
+            note_counts(data.X, data.y, data.weights)
         if data is not given:  # What was declared stays. What was only found in an absent row goes with it.
             data = data if isinstance(y, Labels) else data.without_unused_classes()
             data = data if isinstance(X, Table) else data.without_unused_labels()
         with self._threads():
             self.fit_checked(data.X, data.y, data.weights)
-        self.takes_coded_arrays_ = isinstance(X, Table)
+        self.take_coded_arrays(isinstance(X, Table))
         return self
+
+    def take_coded_arrays(self, coded: bool) -> None:
+        self.takes_coded_arrays_ = coded
 
     def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
         """`fit` without its checks, for an ensemble that has already made them."""

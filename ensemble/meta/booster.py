@@ -226,7 +226,7 @@ class Booster(Ensemble):
 
     @property
     def advice_(self) -> str | None:
-        """Why boosting never got started, or that it did harm, and the cure; None if all is well."""
+        """Why boosting never got started, and the cure. Straight after `fit`, also that it did harm. Else None."""
         stalled = advice(type(self).__name__, self.history_, self.stop_reason_, self.n_classes_, self.n_estimators)
         return stalled or vars(self).get("_setback")
 

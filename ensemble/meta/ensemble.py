@@ -56,6 +56,12 @@ class Ensemble(Classifier):
         self._committee = self.committee(len(self.estimators_))
         return self
 
+    def take_coded_arrays(self, coded: bool) -> None:
+        super().take_coded_arrays(coded)
+        for member in self.estimators_:
+            if isinstance(member, Classifier):
+                member.take_coded_arrays(coded)
+
     def check_parameters(self) -> None:
         super().check_parameters()
         for part in self._parts().values():

@@ -111,7 +111,7 @@ def load_model(path: FilePath) -> Any:
 def _decoded(document: dict[str, Any], arrays: bytearray) -> Classifier:
     schema = Schema(map(_column, document["schema"]["columns"]), bool(document["schema"]["named"]))
     model = Decoder(arrays, schema, _classes(document["classes"])).model(document["model"])
-    model.takes_coded_arrays_ = bool(document.get("coded_arrays", True))
+    model.take_coded_arrays(bool(document.get("coded_arrays", True)))
     model.check_parameters()
     options, target = ReadOptions(**document["reading"]["options"]), document["reading"]["target"]
     check_declared(options)

@@ -1,8 +1,8 @@
 """One rule matches names, labels and classes, from files, frames and arrays."""
 
+import contextlib
 import datetime
 import io
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from ensemble import (
     DataWarning,
     DecisionTree,
     InputError,
+    Vote,
     evaluate,
     load,
     load_model,
@@ -45,7 +46,13 @@ def read(tmp_path):
 
 @pytest.mark.parametrize(
     "y",
-    [[0, 0, 1, 1], [0.0, 0.0, 1.0, 1.0], [b"0", b"0", b"1", b"1"], [False, False, True, True], ["0.0", "0", " 1", "1"]],
+    [
+        [0, 0, 1, 1],
+        [0.0, 0.0, 1.0, 1.0],
+        [b"0", b"0", b"1", b"1"],
+        [False, False, True, True],
+        ["0.0", "0.0", " 1", " 1"],
+    ],
 )
 def test_a_class_is_the_same_in_any_type(y):
     frame, data = pd.read_csv(CASES / "digit-classes.csv")[["x"]], load(CASES / "digit-classes.csv")
@@ -75,7 +82,9 @@ def test_letter_case_is_merged_alike_in_files_and_frames():
     frame = pd.read_csv(CASES / "letter-case.csv")
     with pytest.warns(DataWarning, match="identifier"):
         data = load(CASES / "letter-case.csv")
-    for one in (data, *(Dataset.of(X[["x", "city"]], X["churn"]) for X in (frame, pl.from_pandas(frame)))):
+    with pytest.warns(DataWarning, match="y spells a class in several ways"):
+        others = [Dataset.of(X[["x", "city"]], X["churn"]) for X in (frame, pl.from_pandas(frame))]
+    for one in (data, *others):
         assert (one.X.schema.columns[1].labels, one.y.classes.tolist()) == (("Paris", "Rome"), ["No", "Yes"])
         assert_array_equal(one.X, data.X)
         assert one.y.tolist() == data.y.tolist()
@@ -88,7 +97,7 @@ def test_the_commonest_spelling_stands_and_any_matches_it(read):
     assert fit(DecisionTree(), data).predict(asked).tolist() == list("abb")
 
 
-@pytest.mark.parametrize("labels", [("Paris", "Paris."), ("A", "a"), ("AA", "Aa"), ("AaBB", "AaBb")])
+@pytest.mark.parametrize("labels", [("Paris", "Paris."), ("A", "a"), ("AA", "Aa"), ("RRYY", "RrYy"), ("aB3x", "ab3X")])
 def test_look_alikes_stay_apart_with_a_note(read, labels):
     for make in (lambda: read("k,c / {},p / {},q".format(*labels)), lambda: Dataset.of([[k] for k in labels], [0, 1])):
         with pytest.warns(DataWarning, match=f"has both '{labels[0]}' and '{labels[1]}'"):
@@ -125,7 +134,10 @@ def test_unseen_classes_get_a_note_and_only_unseen_ones_an_error():
 @pytest.mark.parametrize("names", [(2020, 2021), (0, 1), (1, 0)])
 def test_columns_named_by_numbers_are_matched_by_name(names):
     frame = pd.DataFrame(dict(zip(names, ([1.0, 2, 3, 4], [4.0, 3, 2, 1]), strict=True)))
-    assert DecisionTree().fit(frame, list("aabb")).predict(frame[list(names[::-1])]).tolist() == list("aabb")
+    model = DecisionTree().fit(frame, list("aabb"))
+    with pytest.warns(DataWarning, match="out of order") if names == (0, 1) else contextlib.nullcontext():
+        assert model.predict(frame[list(names[::-1])]).tolist() == list("aabb")
+    assert model.predict(frame.to_numpy()).tolist() == list("aabb")
 
 
 def test_a_frames_array_holds_values_and_a_tables_array_positions(tmp_path):
@@ -133,6 +145,7 @@ def test_a_frames_array_holds_values_and_a_tables_array_positions(tmp_path):
     save_model(DecisionTree().fit(frame, y), tmp_path / "m")
     for model in (DecisionTree().fit(frame, y), load_model(tmp_path / "m")):
         assert model.predict(frame.to_numpy()[:4]).tolist() == y[:4]
+    assert Vote([DecisionTree()]).fit(frame, y).estimators_[0].predict(frame.to_numpy()[:4]).tolist() == y[:4]
     data = Dataset.of(frame, y)
     assert fit(DecisionTree(), data).predict(np.asarray(data.X)).tolist() == y
     with pytest.warns(DataWarning, match="could be its labels, or their positions"):
@@ -162,20 +175,15 @@ def test_dates_as_text_and_booleans_for_digits_are_read_at_prediction(read):
 
 def test_a_column_that_was_empty_in_training_may_hold_anything():
     data, frame = load(CASES / "empty-train.csv"), pd.read_csv(CASES / "empty-train.csv")
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        for model in (fit(DecisionTree(), data), DecisionTree().fit(frame[["x", "note"]].astype(float), frame.c)):
-            for X in (
-                load(CASES / "empty-predict.csv", like=data).X,
-                pd.read_csv(CASES / "empty-predict.csv"),
-                [[1, 7], [4, 8]],
-            ):
-                assert model.predict(X).tolist() == ["a", "b"]
+    asked = load(CASES / "empty-predict.csv", like=data).X, pd.read_csv(CASES / "empty-predict.csv"), [[1, 7], [4, 8]]
+    for model in (fit(DecisionTree(), data), DecisionTree().fit(frame[["x", "note"]].astype(float), frame.c)):
+        assert [model.predict(X).tolist() for X in asked] == [["a", "b"]] * 3
 
 
 @pytest.mark.parametrize(
     "X",
     [
-        pd.DataFrame({"a": pd.array([1, None, 2], dtype="double[pyarrow]")}),
+        pd.DataFrame({"a": pd.array([1, None, 2], dtype="double[pyarrow]"), "b": 0.5}),
         pd.DataFrame({"a": pd.array([1, None, 2], dtype="Float64")}),
         pl.DataFrame({"a": pl.Series([1, None, 2], dtype=pl.Int128)}),
     ],

@@ -65,8 +65,21 @@ def test_any_given_option_holds_and_those_of_training_carry_over(write):
         load(write("x,c / 1,a"), like=train, separator=";", header=True)
 
 
+@pytest.mark.parametrize("form", ["£{}", "£{}.25", "¥{}", "{} °C"])
+def test_signs_beside_numbers_do_not_pass_for_letters_of_another_encoding(write, form):
+    text = "Price (£),c\n" + "".join(f"{form.format(n * n)},a\n" for n in range(20))
+    assert load(write(text, "cp1252")).X.schema == load(write(text)).X.schema
+
+
+@pytest.mark.parametrize(("encoding", "given"), [("cp1252", None), ("cp1250", "cp1250")])
+def test_the_training_file_settles_what_a_few_letters_cannot(write, encoding, given):
+    labels = ("à", "è") if given is None else ("ć", "č")
+    train = load(write("k,c / {},a / {},b".format(*labels), given or "utf-8"), encoding=given)
+    assert_array_equal(load(write("k,c / {},a / {},b".format(*labels), encoding), like=train).X, train.X)
+
+
 def test_a_stray_byte_among_utf8_is_reported(write):
-    with pytest.raises(InputError, match="is UTF-8 except for cells such as 'caf�'"):
+    with pytest.raises(InputError, match="is UTF-8 except for text such as 'caf�'"):
         load(write("x,c\n1,café\n".encode() + b"3,caf\xe9\n" + "2,thé\n".encode()))
 
 
@@ -80,7 +93,7 @@ def test_pandas_index_is_no_column(tmp_path):
     )
 
 
-@pytest.mark.parametrize("frequency", ["D", "W", "W-WED", "M", "Q", "Q-MAR", "Y", "Y-JUN", "h"])
+@pytest.mark.parametrize("frequency", ["D", "W", "W-WED", "M", "Q", "Q-MAR", "Y", "Y-JUN", "h", "us"])
 def test_a_period_is_its_start(tmp_path, frequency):
     frame = pd.DataFrame({"p": pd.PeriodIndex(["2020-05-17", None, "1961-12-01"], freq=frequency), "c": list("aba")})
     frame.to_parquet(path := tmp_path / "d.parquet")
@@ -123,6 +136,29 @@ def test_only_a_bare_na_among_quoted_labels_is_missing(write):
     data = load(write('k,region,x,c / "NA",NA,NA,"a" / NA,EU,2,"b" / "p,NA,q",NA,3,"a"'))
     assert [column.labels for column in data.X.schema.columns] == [("NA", "p,NA,q"), ("EU", "NA"), None]
     assert_array_equal(data.X, [[0, 1, NAN], [NAN, 0, 2], [1, 1, 3]])
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ('"k" "x" "c" / "1" "u" 1 "p" / "2" NA 2 "q"', ("u",)),
+        ('"k","c" / ' + 'NA,"a" / ' * 120 + '"u","b"', ("u",)),
+        ('k,c / "Asia, Pacific",a / NA,b', ("Asia, Pacific", "NA")),
+        ("k,c / 'Heroes',a / " + "Low,b / " * 5 + "Low,a", ("'Heroes'", "Low")),
+        ("k,c / 'Rome, Lazio',a / " + "Oslo,b / " * 5 + "Oslo,a", ("Oslo", "Rome, Lazio")),
+    ],
+)
+def test_quotes_show_what_is_a_label(write, text, labels):
+    assert load(write(text)).X.schema.columns[0].labels == labels
+
+
+def test_a_label_that_the_model_knows_is_never_a_gap(write):
+    assert load(write('"k","c" / "EU","a" / NA,"b"'), like=load(write("k,c / EU,a / NA,b", name="t.csv"))).X[1, 0] == 1
+
+
+def test_a_header_that_may_lack_its_last_name_is_refused(write):
+    with pytest.raises(InputError, match="The row has 4 cells"):
+        load(write("city,age,income / Paris,31,2000,0 / Rome,40,3000,1 / Paris,22,1500,0 / Oslo,50,100,1"))
 
 
 @pytest.mark.parametrize(

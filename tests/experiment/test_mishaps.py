@@ -7,16 +7,17 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 import yaml
+from sklearn.exceptions import ConvergenceWarning
 
 from ensemble import DecisionStump, InputError, load_model, run_experiment
 from ensemble.experiment.config import read_config
+from tests.support.examples import wait_for
 
 MAJORITY = "tests.support.plug_ins:Majority"
 CONFIG = {"datasets": ["d.csv"], "models": {"stump": "stump", "tree": "tree"}, "evaluation": {"folds": 3}}
@@ -24,13 +25,6 @@ CONFIG = {"datasets": ["d.csv"], "models": {"stump": "stump", "tree": "tree"}, "
 
 def start(*arguments, **options):
     return subprocess.Popen([sys.executable, "-m", "ensemble", *arguments], **options)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def accuracies(results):
@@ -61,6 +55,7 @@ def test_nothing_outlives_a_run_that_is_killed_while_its_workers_start(slow, fol
         wait_for(lambda: len(psutil.Process(run.pid).children()) > 2)
         children = psutil.Process(run.pid).children()
         run.send_signal(number)
+    assert run.returncode == -number
 
     def is_gone(child):
         try:
@@ -138,6 +133,17 @@ def test_infinity_in_yaml_is_a_number(folder):
     experiment = read_config("c.yaml")
     assert experiment.models["m"]["seconds"] == -float("inf")
     assert read_config(yaml.safe_load(experiment.as_yaml())).models == experiment.models
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_config_keeps_its_accents(folder, encoding):
+    Path("c.yaml").write_text("name: año\ndatasets: [d.csv]\nmodels: [stump]", encoding)
+    assert read_config("c.yaml").name == "año"
+
+
+def test_a_plug_ins_warning_comes_back_from_its_process(folder):
+    with pytest.warns(ConvergenceWarning):
+        run_experiment(CONFIG | {"models": {"m": {"type": "sklearn.linear_model:LogisticRegression", "max_iter": 1}}})
 
 
 def test_init_names_a_file_on_another_drive_in_full(command, folder, monkeypatch):

@@ -2,7 +2,6 @@ import csv
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from ensemble import AdaBoostM1, InputError, cross_validate, load, run_experimen
 from ensemble.evaluation.metrics import METRICS
 from ensemble.experiment import tasks
 from ensemble.experiment.tables import as_latex, as_markdown
+from tests.support.examples import wait_for
 
 MAJORITY = "tests.support.plug_ins:Majority"
 
@@ -33,13 +33,6 @@ def scores(results):
 
 def fits(log="fits.log"):
     return Path(log).read_text().split() if Path(log).exists() else []
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_folds_and_repeats_are_those_of_cross_validate(folder):

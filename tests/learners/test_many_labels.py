@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from ensemble import SAMME, Column, Dataset, DecisionTree, RandomForest, RealAdaBoost, Schema, Table
+from ensemble import SAMME, Column, Dataset, DataWarning, DecisionTree, RandomForest, RealAdaBoost, Schema, Table
 from tests.support import twins
 from tests.support.examples import fit, mixed
 
@@ -60,10 +60,21 @@ def test_rare_and_unseen_labels_go_together_but_a_telling_gap_goes_apart():
     assert DecisionTree(1).fit(X := labelled(gaps, 80), np.isnan(gaps)).score(X, np.isnan(gaps)) == 1
 
 
-def test_a_dozen_large_labels_are_tested_though_they_tell_only_together():
-    first, second = np.random.default_rng(0).integers(0, 12, (2, 5000))
+def test_one_rare_row_does_not_decide_for_unseen_labels():
+    codes = np.r_[np.arange(1500) % 15, 15]
+    assert DecisionTree().fit(labelled(codes, 17), codes >= 14).predict(labelled([16, np.nan], 17)).tolist() == [0, 0]
+
+
+def test_weights_that_may_be_counts_of_rows_get_a_note():
+    codes, y = np.arange(100) // 2, np.arange(100) % 2
+    with pytest.warns(DataWarning, match="labels of 'k' by their rows"):
+        DecisionTree().fit(labelled(codes, 50), y, np.where(codes % 2 == y, 900, 100))
+
+
+def test_large_labels_are_tested_though_they_tell_only_together():
+    first, second = np.random.default_rng(0).integers(0, 30, (2, 50_000))
     X = pd.DataFrame({"first": pd.Categorical(first), "second": pd.Categorical(second)})
-    assert DecisionTree(6).fit(X, y := (first + second) % 2).score(X, y) > 0.95
+    assert DecisionTree(None).fit(X, y := (first + second) % 2).score(X, y) > 0.95
 
 
 def test_threads_do_not_change_pooling():

@@ -1,5 +1,6 @@
 """Data and models that several test files use."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -70,3 +71,10 @@ def column(*values):
 
 def fit(model, data):
     return model.fit(data.X, data.y, sample_weight=data.weights)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)

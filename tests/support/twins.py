@@ -146,7 +146,7 @@ def credible_sides(codes, y, weight):
     is_evident = excess > 2 * math.sqrt((2 * by_chance**2 * (1 - 1 / size)).sum())
     rho = min(1, excess / ((total * gini - by_chance) * (1 - total)).sum()) if is_evident else 0
     rho = max(rho, 20 / (len(y) + 20))
-    kept = counts * rho / (counts * rho + 1 - rho) >= 0.5
+    kept = (counts >= 32) | (counts * rho / (counts * rho + 1 - rho) >= 0.5)
     doubt = (1 - size * rho / (size * rho + 1 - rho))[kept, None]
     mixture = (doubt * tallies[kept]).sum(axis=0) / max((doubt * tallies[kept]).sum(), 1e-300)
     groups = list(itertools.compress(recurring, kept))

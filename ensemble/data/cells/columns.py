@@ -95,7 +95,7 @@ class ColumnReader:
         """The cells as that column holds them. Labels that it lacks are missing, and go in the request's findings."""
         if column.is_nominal:
             codes = _codes(texts := self.texts(), column)
-            if (is_unseen := np.isnan(codes) & texts.present).any():
+            if column.labels and (is_unseen := np.isnan(codes) & texts.present).any():
                 self.request.findings.unseen[column].update(texts.tally(is_unseen))
             return codes[texts.positions]
         if column.date_format is None or self._holds_milliseconds(column.date_format):

@@ -23,7 +23,7 @@ _DAYS = [
 ]
 _DAYS.remove("%m.%d.%Y")  # Where dates have dots, the day comes first.
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%z", " %H:%M:%S %z"]
-_TIME = re.compile(r"(?:1899-12-31 )?(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])m)?", re.IGNORECASE)
+_TIME = re.compile(r"(?:1899-12-31 )?([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])m)?", re.IGNORECASE)
 """A workbook holds a time of day as a moment of the day before its calendar starts."""
 _SHORT_DAY = re.compile(r"^(\d\d?)[-/](\d\d?)[-/]")
 _FIRST_PART = re.compile(rf"(?:%|{JAVA})([dm])(?!mm)", re.IGNORECASE)

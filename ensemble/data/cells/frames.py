@@ -100,7 +100,7 @@ def _texts_of(series: Any) -> Texts:
         if native.dtype == object:  # pandas calls it text if its first cells are.
             return _spelled(Texts.of(native.tolist()))
         positions, distinct = native.factorize()
-        cells = list(np.asarray(distinct)) if series.dtype == nw.Float32 else distinct.tolist()
+        cells = list(floats) if (floats := np.asarray(distinct)).dtype == np.float32 else distinct.tolist()
         return _spelled(Texts([*cells, None], positions % (len(cells) + 1)))
     text = series.cast(nw.String)
     if not (found := text.drop_nulls().unique().to_list()):

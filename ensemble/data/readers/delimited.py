@@ -11,17 +11,19 @@ from ensemble.core.errors import InputError
 from ensemble.data.cells.block import HEAD_ROWS, Block, Texts
 from ensemble.data.cells.dates import milliseconds
 from ensemble.data.cells.numbers import is_gap, is_number, is_padded_code, plain_number
-from ensemble.data.cells.request import Request
+from ensemble.data.cells.request import Request, named_among
 from ensemble.data.limits import MAX_CELLS, check_shape
 from ensemble.data.readers.chunk import Chunk
-from ensemble.data.readers.dialect import QUOTED_CELL, SEPARATORS, Dialect, UnclosedQuoteError, dialect_of
-from ensemble.data.readers.layout import Layout, Record, find_layout, refuse_ambiguous_numbers
+from ensemble.data.readers.dialect import ESCAPED_CELL, QUOTED_CELL, SEPARATORS, Dialect, UnclosedQuoteError, dialect_of
+from ensemble.data.readers.layout import Layout, Record, find_layout, refuse_ambiguous_numbers, starts_with_classes
 from ensemble.data.readers.regular import Grid, split_regular
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _OTHER_FORMATS = ('{"', "[{", "[\n", "{\n", "<?xml", "<!DOCTYPE", "<html")
 _LIBSVM_ROW = re.compile(r"[-+.,\d]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++\s*+(?:#.*)?")
 _HEAD_BYTES = 200_000
+_PADDING = 40
+_BARE_GAPS = ("NA", "nan", "NaN", "NULL")
 _BARE = "\x1f"
 """Follows a gap that was not in quotes, on its way through the parser."""
 
@@ -63,11 +65,11 @@ def _survey(top: str, first_line: int, request: Request) -> _Survey:
         head = list(itertools.islice(dialect.records(top, first_line, request.source), HEAD_ROWS))
     has_quotes = dialect.quote in top
     masked = [row for _, row in (dialect.head(dialect.masked(top)) if has_quotes else head)]
-    layout = find_layout(head, request, _has_row_names([row for row in masked if any(row)], dialect, request))
+    layout = find_layout(head, request, _lacks_first_name(head, masked, dialect, request))
     data = head[layout.first_record :]
     if dialect.separator == ";" and layout.decimal is None:  # Beside semicolons, a point often groups thousands.
         refuse_ambiguous_numbers(data, layout)
-    quoted = _quoted_columns(masked[layout.first_record :], len(layout.names)) if has_quotes else set()
+    quoted = _quoted_columns(masked[layout.first_record :], layout) if has_quotes else set()
     line = data[0][0] if data else head[-1][0] + "".join(head[-1][1]).count("\n") + 1
     return _Survey(dialect, layout, _numeric_columns(data, layout), quoted, line)
 
@@ -81,18 +83,33 @@ def _refuse_other_formats(top: str) -> None:
         raise InputError(f"This looks like LIBSVM's (SVMlight's) sparse format, of index:value pairs. {formats}")
 
 
-def _has_row_names(rows: list[list[str]], dialect: Dialect, request: Request) -> bool:
+def _lacks_first_name(head: list[Record], masked: list[list[str]], dialect: Dialect, request: Request) -> bool:
     """Whether the header is one cell short of every row, as R writes it. Decimal commas must not pass for that."""
-    if len(rows) < 3 or len(rows[0]) < 2 or request.given.header is False or any(map(is_number, rows[0])):
+    top, *rows = [row for _, row in head if any(row)] or [[]]
+    if len(rows) < 2 or len(top) < 2 or request.given.header is False or any(map(is_number, top)):
         return False
-    if not all(len(row) == len(rows[0]) + 1 and row[0] for row in rows[1:]) or not any(row[-1] for row in rows[1:]):
+    if not all(len(row) == len(top) + 1 and row[0] for row in rows) or not any(row[-1] for row in rows):
         return False
-    return dialect.separator != "," or not any(is_number(row[0]) for row in rows[1:])
+    if dialect.separator == "," and any(is_number(row[0]) for row in masked if row):
+        return False
+    return len({row[0] for row in rows}) == len(rows) or starts_with_classes(rows)
 
 
-def _quoted_columns(masked: list[list[str]], width: int) -> set[int]:
-    columns = map(set, zip(*(row for row in masked if len(row) == width), strict=True))
-    return {at for at, cells in enumerate(columns) if QUOTED_CELL in cells and all(map(is_gap, cells - {QUOTED_CELL}))}
+def _quoted_columns(masked: list[list[str]], layout: Layout) -> set[int]:
+    """A column that starts with gaps alone is taken to be quoted if others are. A model's own label is never a gap."""
+    columns = [
+        {cell for cell in set(cells) if cell == QUOTED_CELL or not (is_gap(cell) or cell == ESCAPED_CELL)}
+        for cells in zip(*(row for row in masked if len(row) == len(layout.names)), strict=True)
+    ]
+    trained = layout.request.schema.columns if layout.request.schema else ()
+    known = named_among(
+        layout.full_names, [one.name for one in trained if not set(_BARE_GAPS).isdisjoint(one.labels or ())]
+    )
+    return (
+        {at for at, cells in enumerate(columns) if cells <= {QUOTED_CELL} and not known[at]}
+        if {QUOTED_CELL} in columns
+        else set()
+    )
 
 
 def _numeric_columns(data: list[Record], layout: Layout) -> list[bool]:
@@ -144,17 +161,14 @@ def _read_block(chunk: Chunk, survey: _Survey) -> Block:
 
 
 def _with_bare_gaps_marked(chunk: Chunk, dialect: Dialect) -> Chunk:
-    edge, quote = re.escape(f"{dialect.separator}\n".encode()), dialect.quote.encode()
-    content, pieces, seen, copied, quotes = chunk.content, [], chunk.start, chunk.start, 0
-    if not any(gap in chunk for gap in ("NA", "nan", "NaN", "NULL")):
-        return chunk
-    for gap in re.compile(rb"(?<![^%b ])(?:NA|nan|NaN|NULL)(?= *+(?![^%b]))" % (edge, edge)).finditer(content, seen):
+    content, quote, edges = chunk.content, dialect.quote.encode(), (b"", b"\n", dialect.separator.encode()[-1:])
+    padding = b"" if dialect.separator == " " else b" "
+    pieces, seen, copied, quotes = [], chunk.start, chunk.start, 0
+    gaps = "|".join(gap for gap in _BARE_GAPS if gap in chunk).encode()
+    for gap in re.compile(gaps).finditer(content, seen) if gaps else ():
         quotes, seen = quotes + content.count(quote, seen, gap.end()), gap.end()
-        if quotes % 2 == 0 and (dialect.separator == " " or _starts_a_cell(content, gap.start(), dialect)):
+        before, after = content[max(0, gap.start() - _PADDING) : gap.start()], content[seen : seen + _PADDING]
+        if quotes % 2 == 0 and before.rstrip(padding)[-1:] in edges and after.lstrip(padding)[:1] in edges:
             pieces.append(content[copied:seen])
             copied = seen
     return Chunk(_BARE.encode().join([*pieces, content[copied:]]), chunk.first_line) if pieces else chunk
-
-
-def _starts_a_cell(content: bytes, position: int, dialect: Dialect) -> bool:
-    return content[max(0, position - 20) : position].rstrip(b" ")[-1:] in (b"", b"\n", dialect.separator.encode()[-1:])

@@ -17,8 +17,8 @@ from ensemble.data.readers.layout import Record
 
 SEPARATORS = "\t;,|"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-QUOTED_CELL = "\x1f"
-"""Stands for a cell that is in quotes."""
+QUOTED_CELL, ESCAPED_CELL = "\x1f", "\x1e"
+"""These stand for a cell that is in quotes by choice, and for one that has to be."""
 
 
 class UnclosedQuoteError(InputError):
@@ -67,10 +67,12 @@ class Dialect:
         return head
 
     def masked(self, text: str) -> str:
-        """The text with `QUOTED_CELL` for each cell that is in quotes."""
+        """The text with `QUOTED_CELL` or `ESCAPED_CELL` for each cell that is in quotes."""
         edge, mark = f"[{re.escape(self.separator)}\n]", self.quote
-        inside = rf"(?:[^{mark}\\]++|{mark}{mark}|\\{mark if mark != chr(34) else ''}|\\)*+"
-        return re.sub(rf"(?:^|(?<={edge})) *+{mark}{inside}{mark}(?= *(?:{edge}|$))", QUOTED_CELL, text)
+        inside = r'(?:[^"]++|"")*+' if mark == '"' else r"(?:[^'\\]++|''|\\'?)*+"
+        needs_quotes = re.compile(f"{edge}|{mark}").search
+        cells = re.compile(rf"(?:^|(?<={edge})) *+{mark}({inside}){mark}(?= *(?:{edge}|$))")
+        return cells.sub(lambda cell: ESCAPED_CELL if needs_quotes(cell[1]) else QUOTED_CELL, text)
 
 
 def dialect_of(text: str, stated: str | None, request: Request) -> Dialect:
@@ -101,9 +103,10 @@ def dialect_of(text: str, stated: str | None, request: Request) -> Dialect:
 
 
 def _with_quotes(separator: str, text: str) -> Dialect:
-    """Apostrophes are quotes where some cells are in them, and no other cell starts with a quote of either kind."""
+    """Apostrophes are quotes where they hold a separator or most rows use them, and no stray quote starts a cell."""
     if "'" in text and separator != "'":
         rest = (single := Dialect(separator, "'")).masked(text)
-        if QUOTED_CELL in rest and not re.search(rf"""(?:^|[{re.escape(separator)}\n]) *+['"]""", rest):
+        are_used = ESCAPED_CELL in rest or 2 * rest.count(QUOTED_CELL) >= max(1, rest.count("\n"))
+        if are_used and not re.search(rf"""(?:^|[{re.escape(separator)}\n]) *+['"]""", rest):
             return single
     return Dialect(separator)

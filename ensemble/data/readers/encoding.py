@@ -1,6 +1,7 @@
-"""Telling a table's encoding. Its digits and separators would drown the few letters that show it."""
+"""Telling a table's encoding. Its digits and punctuation would drown the few letters that show it."""
 
 import codecs
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 
@@ -8,21 +9,27 @@ from ensemble.core.errors import InputError, quoted
 from ensemble.core.text import encoding_of
 from ensemble.data.cells.request import Request
 
-_BETWEEN_CELLS = re.compile(rb'[,;\t\r\n"]')
-_ENOUGH_BYTES = 20_000
-_RUN = 65_536
+_PHRASE = re.compile(rb"(?:[\x81-\xfe]\d[\x81-\xfe]\d|[ @-\xff])+")
+"""No byte below @ is part of another character, except for the digits in GB18030's longest."""
+_RUN = 32_768
+_RUNS_JUDGED = 8
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
 def encoding_for(parts: Iterable[bytes], request: Request) -> str:
+    """The given one; else the training file's, unless this file shows that it is Unicode; else chardet's guess."""
     if given := request.given.encoding:
         return _checked(given)
-    cells = _telling_cells(parts)
-    sample = b"\n".join(cells)
-    encoding = request.trained.encoding if _shows_trained_text(sample, request) else encoding_of(sample)
+    phrases, trained = _sample(parts), request.trained.encoding
+    encoding = encoding_of(b"\n".join(phrases))
+    if _shows_trained_text(phrases, trained or "cp1252", request):
+        encoding = trained or "cp1252"
+    elif trained and not _is_unicode(trained) and not (encoding and _is_unicode(encoding)):
+        encoding = trained
     if encoding is None:
         raise InputError("The file is not text. If it is, give its `encoding`.")
-    if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
-        _refuse_a_mixture(cells, encoding)
+    if codecs.lookup(encoding).name not in _UNICODE[:2]:
+        _refuse_a_mixture(phrases, encoding)
         request.findings.encoding = encoding
         request.remark(f"Read as {encoding} text. If its letters look wrong, give `encoding`")
     return encoding
@@ -36,20 +43,26 @@ def _checked(encoding: str) -> str:
     return encoding
 
 
-def _telling_cells(parts: Iterable[bytes]) -> list[bytes]:
-    """The first distinct cells that are not plain ASCII."""
-    cells: dict[bytes, None] = {}
-    for run in filter(_tells, _runs_of_lines(parts)):
-        if not cells and run.count(0) > len(run) // 8:  # In UTF-16, a separator's byte is only half of it.
-            return [run[: len(run) // 4 * 4]]
-        cells |= dict.fromkeys(filter(_tells, dict.fromkeys(_BETWEEN_CELLS.split(run.replace(b"\0", b"")))))
-        if sum(map(len, cells)) > _ENOUGH_BYTES:
-            break
-    return list(cells)
+def _is_unicode(encoding: str) -> bool:
+    return codecs.lookup(_checked(encoding)).name.startswith(_UNICODE)
 
 
-def _tells(content: bytes) -> bool:
-    return not content.isascii() or b"\0" in content or b"\x1b" in content
+def _sample(parts: Iterable[bytes]) -> list[bytes]:
+    """The first distinct phrases that are not ASCII."""
+    runs = (run for run in _runs_of_lines(parts) if not run.isascii() or _is_indivisible(run))
+    first = list(itertools.islice(runs, _RUNS_JUDGED))
+    if first and _is_indivisible(first[0]):
+        return [first[0][: len(first[0]) // 4 * 4]]
+    return _phrases(b"\n".join(first))
+
+
+def _phrases(text: bytes) -> list[bytes]:
+    return [phrase for phrase in dict.fromkeys(map(bytes.strip, _PHRASE.findall(text))) if not phrase.isascii()]
+
+
+def _is_indivisible(run: bytes) -> bool:
+    """In UTF-16 and ISO 2022, any byte may be part of a letter."""
+    return (b"\0" in run and run.count(0) > len(run) // 8) or (b"\x1b" in run and b"\x1b$" in run)
 
 
 def _runs_of_lines(parts: Iterable[bytes]) -> Iterator[bytes]:
@@ -63,21 +76,19 @@ def _runs_of_lines(parts: Iterable[bytes]) -> Iterator[bytes]:
     yield rest
 
 
-def _shows_trained_text(sample: bytes, request: Request) -> bool:
-    """Whether a name or label of the model is there as the training file wrote it. One word is too few to guess by."""
-    if request.schema is None or (encoding := request.trained.encoding) is None:
-        return False
-    known = {text for column in request.schema.columns for text in (column.name, *(column.labels or ()))}
-    found = map(str.strip, re.split(r'[,;\t\n|"]', sample.decode(_checked(encoding), "replace")))
-    return any(cell in known and not cell.isascii() for cell in found)
+def _shows_trained_text(phrases: list[bytes], encoding: str, request: Request) -> bool:
+    """Whether the model's own names or labels are there in that encoding. A word or two are too few to guess by."""
+    columns = request.schema.columns if request.schema and phrases else ()
+    known = "\n".join(
+        text for column in columns for text in (column.name, *(column.labels or ())) if not text.isascii()
+    )
+    return not set(_phrases(known.encode(_checked(encoding), "replace"))).isdisjoint(phrases)
 
 
-def _refuse_a_mixture(cells: list[bytes], encoding: str) -> None:
+def _refuse_a_mixture(phrases: list[bytes], encoding: str) -> None:
     """One stray byte rules UTF-8 out, and any encoding of a byte a letter would then garble all the rest."""
-    strays = [cell for cell in cells if cell.decode(errors="ignore").encode() != cell]
-    has_single_bytes = all(len(cell.decode(encoding, "replace")) == len(cell) for cell in cells)
-    if strays and has_single_bytes and 2 * len(strays) <= sum(not cell.isascii() for cell in cells):
+    strays = [phrase for phrase in phrases if phrase.decode(errors="ignore").encode() != phrase]
+    has_single_bytes = all(len(phrase.decode(encoding, "replace")) == len(phrase) for phrase in phrases)
+    if strays and has_single_bytes and 2 * len(strays) <= len(phrases):
         example = quoted(strays[0].decode(errors="replace"))
-        raise InputError(
-            f"The file is UTF-8 except for cells such as {example}. Correct those, or give its `encoding`."
-        )
+        raise InputError(f"The file is UTF-8 except for text such as {example}. Correct it, or give the `encoding`.")

@@ -30,7 +30,7 @@ Heading = tuple[str, Row]
 """A cell of the first row, and the cells under it."""
 _ENOUGH_ROWS = 10
 _JUDGED_COLUMNS = 200
-_UNIT = re.compile(r"-|%|\[\D[^]]*\]|\(\D[^)]*\)")
+_UNIT = re.compile(r"[-%$€£¥₹]|°[CF]?|\[\D[^]]*\]|\(\D[^)]*\)")
 
 
 @frozen
@@ -79,8 +79,8 @@ class Layout:
         return self.block([Texts.of(cells) for cells in columns], lines.__getitem__)
 
 
-def find_layout(head: list[Record], request: Request, has_row_names: bool = False) -> Layout:
-    """Work out the layout from a file's first records. With `has_row_names`, the header lacks its first cell."""
+def find_layout(head: list[Record], request: Request, lacks_first_name: bool = False) -> Layout:
+    """Work out the layout from a file's first records."""
     rows = [[cell.strip() for cell in row] for _, row in head]
     if not any(map(any, rows)):
         raise InputError(
@@ -89,7 +89,7 @@ def find_layout(head: list[Record], request: Request, has_row_names: bool = Fals
     start = _table_start(rows, request)
     line, top, below = (
         head[start][0],
-        [""] * has_row_names + rows[start],
+        [""] * lacks_first_name + rows[start],
         [row for row in rows[start + 1 :] if any(row)],
     )
     check_shape(0, len(top))
@@ -104,6 +104,8 @@ def find_layout(head: list[Record], request: Request, has_row_names: bool = Fals
         warn(
             f"{request.source}:{line}: This row counts as data, but may be the columns' numbers. If so, give `header`."
         )
+    if not has_header and request.trained.skip and request.given.skip is None:
+        warn(f"{request.source}:{line}: This row counts as data. If it is as in the training file, give `skip` again.")
     next_row = rows[start + 1] if start + 1 < len(rows) else []
     has_units = has_header and _is_units_row(next_row, below[1:]) and (request.is_training or set(next_row) - {"", "-"})
     if has_units:
@@ -119,7 +121,7 @@ def find_layout(head: list[Record], request: Request, has_row_names: bool = Fals
         top if has_header else _names_by_position(len(top), request),
         has_header,
         request.given.decimal or shown or request.trained.decimal or next(trained, None),
-        made_up_name(0) if has_row_names and _starts_with_classes(below) else None,
+        made_up_name(0) if lacks_first_name and starts_with_classes(below) else None,
     )
 
 
@@ -169,7 +171,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_units_row(row: Row, below: list[Row]) -> bool:
-    """Whether a row has only dashes or bracketed units, and only above numbers or dates."""
+    """Whether a row has only dashes, signs or bracketed units, and only above numbers or dates."""
     filled = [at for at, cell in enumerate(row) if cell]
     if not filled or not below or not all(_UNIT.fullmatch(row[at]) for at in filled):
         return False
@@ -207,10 +209,13 @@ def _numbers_the_columns(top: Row, below: list[Row]) -> bool:
     return counts and (len(top) > 3 or any(not cell.isdecimal() for row in below for cell in row))
 
 
-def _starts_with_classes(rows: list[Row]) -> bool:
-    """Row names never repeat. Where they do, before nothing but numbers, the file has put the class first."""
-    firsts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:_JUDGED_COLUMNS]]
-    return len(set(firsts)) < len(firsts) and all(is_gap(cell) or _is_value(cell) for cell in others)
+def starts_with_classes(rows: list[Row]) -> bool:
+    """Whether a first column repeats its words before nothing but numbers, the last of which cannot be the class."""
+    firsts, lasts = {row[0] for row in rows}, {row[-1].strip() for row in rows}
+    if len(firsts) == len(rows) or any(map(_is_value, firsts)):
+        return False
+    are_classes = 2 * len(lasts) <= len(rows) + 1 and all(text.lstrip("+-").isdecimal() for text in lasts)
+    return not are_classes and all(is_gap(cell) or _is_value(cell) for row in rows for cell in row[1:_JUDGED_COLUMNS])
 
 
 def _is_header(top: Row, below: list[Row], request: Request) -> bool | None:

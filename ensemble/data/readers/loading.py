@@ -71,7 +71,7 @@ def _training_set(request: Request) -> Dataset:
         reader = ColumnReader(field, block, request)
         column, cells = reader.nominal(verbatim=True) if field.name in nominal else reader.infer()
         is_declared = field.declared is not None and field.typed_as is None
-        if field.name not in used and not is_declared and is_identifier(column, cells):
+        if field.name not in used | nominal and not is_declared and is_identifier(column, cells):
             request.remark(f"Left out the identifier {quoted(field.name)}; `use` keeps it")
             identifiers.append(field.name)
         else:

@@ -18,7 +18,7 @@ _UNNAMED_INDEX = "__index_level_"
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 _PERIODS = {"Y": 12, "A": 12, "Q": 3, "M": 1}
-_UNITS = {"D": "D", "h": "h", "H": "h", "min": "m", "T": "m", "s": "s", "S": "s", "ms": "ms"}
+_UNITS = {"D": "D", "h": "h", "H": "h", "min": "m", "T": "m", "s": "s", "S": "s", "ms": "ms", "us": "us"}
 
 
 def read_parquet(path: Path, request: Request) -> Iterator[Block]:
@@ -53,6 +53,8 @@ def _field(series: Any, spelled: bool, request: Request) -> Field:
             if is_period
             else series.ext.storage()
         )
+    if series.dtype.to_python() is bool:
+        series = series.cast(str)
     if series.dtype.is_nested():
         if (
             named_among([name], request.schema.names)[0]
@@ -74,6 +76,8 @@ def _starts_of(periods: Any, frequency: str) -> Any:
         starts = (numbers * _PERIODS[kind] + _MONTHS.index(end or "DEC") - 11).astype("datetime64[M]")
     elif kind == "W":
         starts = (7 * numbers + _WEEKDAYS.index(end or "SUN") - 10).astype("datetime64[D]")
+    elif kind == "B":
+        starts = np.busday_offset(np.datetime64(0, "D"), numbers)
     elif kind in _UNITS:
         starts = numbers.astype(f"datetime64[{_UNITS[kind]}]")
     else:

@@ -17,7 +17,7 @@ FEW_LABELS = 10
 _STANDARD_ERRORS = 2.0
 """By how many the labels must differ more than chance would have them, for ρ to be above 0."""
 _LARGE = 32
-"""Rows for each label, on average."""
+"""Rows, from which a label's class shares are about normally distributed."""
 _ONE = 2.0**60
 """Squared weights are summed in fixed point, so that the order of the rows does not count."""
 _ROWS, _SQUARES = range(2)
@@ -84,10 +84,10 @@ def _sum_by_label(search: Record, rows: Ints, rank: Ints, mass: Ints, labels: In
 def pool_groups(
     search: Record, n_rows: int, count: int, scratch: Scratch, classes: Ints, channels: Ints
 ) -> tuple[int, int]:
-    """Fill `scratch.pooling` from the first `count` groups. Return how many it has, and which is the pool, or NONE.
+    """Fill `scratch.pooling` from the first `count` groups. Return how many it has, and the pool if it is sizeable.
 
-    A label joins the pool if it has one row, or a credibility below ½ even with all of its rows counted in full.
-    Missing values join it unless they differ from the node by more than chance.
+    A label joins the pool if it has one row, or is small and has a credibility below ½ with all its rows counted in
+    full. Missing values join it unless they differ from the node by more than chance.
     """
     groups, labels, whole, pooling = scratch.groups[:count], scratch.group_labels, scratch.sides[WHOLE], scratch.pooling
     gini = 1.0
@@ -102,20 +102,23 @@ def pool_groups(
         if labels[group] == MISSING:
             is_kept, credibility = size * deviation > _STANDARD_ERRORS**2 * gini, 1.0
         else:
-            is_kept, credibility = sums[_ROWS] * rho >= 1 - rho, size * rho / (size * rho + 1 - rho)
+            is_kept = sums[_ROWS] >= _LARGE or sums[_ROWS] * rho >= 1 - rho
+            credibility = size * rho / (size * rho + 1 - rho)
         pooling.group_of[group], pooling.credibility[kept] = kept if is_kept and sums[_ROWS] > 1 else NONE, credibility
         kept += pooling.group_of[group] != NONE
     pooling.credibility[kept] = 1.0
     for tally in pooling.groups[: kept + 1]:
         for k in channels:
             tally[k] = 0
+    pooled_rows = 0
     for group in range(count):
         if pooling.group_of[group] == NONE:
             pooling.group_of[group] = kept
+            pooled_rows += pooling.sums[_place(labels[group], pooling.sums), _ROWS]
         for k in channels:
             pooling.groups[pooling.group_of[group], k] += groups[group, k]
     _shrink(pooling, kept, classes)
-    return (kept + 1, kept) if kept < count else (kept, NONE)
+    return kept + (kept < count), kept if pooled_rows > FEW_LABELS else NONE
 
 
 @inlined
