@@ -12,6 +12,7 @@ from ensemble.experiment.workers import Worker, plug_ins_of
 
 Finished = Generator[dict[str, Outcome], None, None]
 
+_MANY = 20
 _WORTH_STARTING_WORKERS = 3.0
 """Seconds of work left. Workers take about one to start."""
 
@@ -49,10 +50,12 @@ def _run_in_workers(tasks: list[Task], materials: Mapping[str, Material], count:
     waiting = iter(tasks)
     with ExitStack() as stack:
         workers = [stack.enter_context(closing(Worker(materials, max(1, cores() // count)))) for _ in range(count)]
-        busy = {worker.start(task): worker for worker, task in zip(workers, waiting, strict=False)}
-        while busy:
+        # A second task in each queue hides the time that messages take. Few long ones are better shared out singly.
+        for worker, task in zip(workers * (1 + (len(tasks) > _MANY * count)), waiting, strict=False):
+            worker.start(task)
+        while busy := {worker.current: worker for worker in workers if worker.current is not None}:
             for future in wait(busy, return_when=FIRST_COMPLETED).done:
-                outcomes = (worker := busy.pop(future)).finish()
-                if (task := next(waiting, None)) is not None:
-                    busy[worker.start(task)] = worker
+                outcomes = busy[future].finish()
+                if (following := next(waiting, None)) is not None:
+                    busy[future].start(following)
                 yield outcomes

@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any
@@ -31,35 +32,49 @@ class Worker:
         self._materials, self._threads = materials, threads
         self._executor: Any = None
         self._dataset: str | None = None
-        self._future: Future[Any] = Future()
+        self._queue: deque[tuple[Task, Future[Any]]] = deque()
 
-    def start(self, task: Task) -> Future[Any]:
+    def start(self, task: Task) -> None:
+        """Queue a task behind any that are not finished."""
         from joblib.externals.loky import ProcessPoolExecutor
 
         if self._executor is None:
             limits = {name: str(self._threads) for name in _THREAD_COUNTS[1:] if name not in os.environ}
             limits[_THREAD_COUNTS[0]] = str(self._threads)
             self._executor = ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),), env=limits)
-        material = None if task.dataset == self._dataset else self._materials[task.dataset]
-        self._task, self._dataset = task, task.dataset
-        self._future = self._executor.submit(_work, task, material)
-        return self._future
+        material, self._dataset = None if task.dataset == self._dataset else self._materials[task.dataset], task.dataset
+        try:
+            future = self._executor.submit(_work, task, material)
+        except BrokenExecutor as error:
+            (future := Future()).set_exception(error)
+        self._queue.append((task, future))
+
+    @property
+    def current(self) -> Future[Any] | None:
+        return self._queue[0][1] if self._queue else None
 
     def finish(self) -> dict[str, Outcome]:
+        """Wait for the current task."""
+        task, future = self._queue[0]
         try:
-            outcomes, warned = self._future.result()
+            outcomes, warned = future.result()
         except BrokenExecutor:
+            behind = [other for other, _ in self._queue][1:]
             self.close()
-            return failed(self._task, "The process died: a crash in the learner, or too little memory.")
+            for other in behind:
+                self.start(other)
+            return failed(task, "The process died: a crash in the learner, or too little memory.")
+        self._queue.popleft()
         for message, category in warned:
             warn(message, category)
-        return outcomes or run_task(self._task, self._materials[self._task.dataset])
+        return outcomes or run_task(task, self._materials[task.dataset])
 
     def close(self) -> None:
         if self._executor is not None:
-            is_busy = not self._future.done()
+            is_busy = not all(future.done() for _, future in self._queue)
             self._executor.shutdown(wait=is_busy, kill_workers=is_busy)
         self._executor = self._dataset = None
+        self._queue.clear()
 
 
 def _work(task: Task, material: Material | None) -> tuple[dict[str, Outcome], set[tuple[str, type[Warning]]]]:

@@ -9,7 +9,8 @@ from ensemble.learners.classifier import most_probable
 from ensemble.meta.committee import Committee
 from ensemble.meta.members import predicted_codes
 
-_ROWS_SCREENED = 1024
+_ROWS_SCREENED = (1_000, 8_000, 64_000)
+"""A clear gain on so many rows spares predicting them all."""
 _STANDARD_ERRORS = 4
 
 
@@ -17,8 +18,8 @@ def setback(booster: str, committee: Committee, training: Dataset, learning_rate
     """A warning, if the committee's training error is above its first member's."""
     if len(committee.members) < 2:
         return None
-    if len(training) > 4 * _ROWS_SCREENED:  # A clear gain on some of the rows spares predicting them all.
-        first, together = _losses(committee, training.take(slice(None, None, len(training) // _ROWS_SCREENED | 1)))
+    for size in (size for size in _ROWS_SCREENED if 4 * size < len(training)):
+        first, together = _losses(committee, training.take(slice(None, None, len(training) // size | 1)))
         if (first - together).sum() > _STANDARD_ERRORS * np.linalg.norm(first - together):
             return None
     first_error, error = (float(losses.sum() / training.weights.sum()) for losses in _losses(committee, training))

@@ -150,6 +150,11 @@ def test_a_failing_fold_costs_only_itself(command, fails, jobs, message):
     assert message in Path("results/c/report.html").read_text()
 
 
+def test_a_crash_does_not_cost_the_fold_that_was_queued_behind_it(folder):
+    results = run_experiment(config({"folds": 25}, bad={"type": MAJORITY, "fails": "exit"}, good="stump"), jobs=2)
+    assert [row["model"] for row in results.rows if row["failure"]] == ["bad"]
+
+
 def test_scores_are_identical_with_one_job_two_jobs_and_a_cluster_that_loses_a_worker(folder):
     models = {
         "forest": {"type": "random_forest", "n_estimators": 5},

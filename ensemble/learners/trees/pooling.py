@@ -9,6 +9,7 @@ import math
 
 from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, step
+from ensemble.core.radix import bit_length
 from ensemble.data.index import MISSING, RANK, Index
 from ensemble.learners.trees.impurity import TINY, mass_of
 from ensemble.learners.trees.state import NONE, WHOLE, Job, Pooling, Record, Scratch
@@ -62,10 +63,11 @@ def measure_labels(
 
 @step
 def _sum_squares(search: Record, rows: Ints, mass: Ints) -> int:
-    total, scale = 0, search.scale
+    shift, total = max(0, bit_length(int(1 / search.scale)) - 31), 0
     for at in range(len(rows)):
-        total += int((mass[rows[at]] * scale) ** 2 * _ONE)
-    return total
+        leading = mass[rows[at]] >> shift
+        total += leading * leading
+    return int(total * (search.scale * 2.0**shift) ** 2 * _ONE)
 
 
 @step
