@@ -23,7 +23,7 @@ from ensemble.experiment.settings import Design, Experiment, Source
 from ensemble.experiment.values import read_model, read_value, read_values
 from ensemble.registry.specs import Spec
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 """A config has too few accents to tell more apart."""
 NAME = Parameter("name", (str,), None, "Names the results folder; by default, the config file's name.")
 SOURCE_KEYS = {name: one for name, one in parameters_of(Source).items() if one.doc} | parameters_of(ReadOptions)
