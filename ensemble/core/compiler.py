@@ -14,7 +14,7 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from ensemble.core.linker import with_plain_extremes
-from ensemble.core.sources import source_digest
+from ensemble.core.sources import PACKAGE, package_digest, source_digest
 
 config: Any = numba.config
 log = logging.getLogger("ensemble")
@@ -26,13 +26,13 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
     compiled: Any = numba.njit(**options)(with_plain_extremes(function))
     try:
-        compiled._cache = _FolderCache(function)
+        compiled._cache = _PackageCache(function)
     except RuntimeError:
         _announce_no_cache()
     return compiled
 
 
-class _FolderCache(FunctionCache):
+class _PackageCache(FunctionCache):
     """Numba's cache, renewed when any file of the package changes: Numba watches only the kernel's own."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -72,8 +72,7 @@ class _CacheFile(IndexDataCacheFile):
 @functools.cache
 def _stamp(folder: Path) -> str:
     """`folder` is that of the kernel, which may be a plug-in's."""
-    package = Path(__file__).parents[1]
-    return source_digest(package, "**/*.py") + ("" if folder.is_relative_to(package) else source_digest(folder, "*.py"))
+    return package_digest() + ("" if folder.is_relative_to(PACKAGE) else source_digest(folder, "*.py"))
 
 
 @functools.cache

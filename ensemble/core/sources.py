@@ -4,6 +4,12 @@ import functools
 import hashlib
 from pathlib import Path
 
+PACKAGE = Path(__file__).parents[1]
+
+
+def package_digest() -> str:
+    return source_digest(PACKAGE, "**/*.py")
+
 
 @functools.cache
 def source_digest(folder: Path, pattern: str) -> str:

@@ -27,14 +27,15 @@ def note_doubts(data: Dataset) -> None:
     known = data.y.codes != UNKNOWN
     if known.sum() > 1 and data.X.shape[1]:
         data = data if known.all() else data.take(known)
-        notes = [*_copies(data), *_leaks(data), *notes]
+        distinct = _count_distinct(np.asarray(data.X), data.y.codes)
+        notes = [*_copies(data, distinct), *_leaks(data, distinct), *notes]
     for note in notes[:_MOST_NOTES]:
         warn(note)
     note_counts(data.X, data.y, data.weights)
 
 
 def note_rare_classes(y: Labels, folds: int) -> None:
-    counts = np.bincount(y.codes + 1, minlength=len(y.classes) + 1)[1:]
+    counts = y.class_counts()
     pairs = zip(y.classes.tolist(), counts.tolist(), strict=True)
     if rare := [f"{quoted(spelling(label))} ({counted(count, 'row')})" for label, count in pairs if 0 < count < folds]:
         effect = (
@@ -43,10 +44,9 @@ def note_rare_classes(y: Labels, folds: int) -> None:
         warn(f"There are fewer rows than the {folds:,} folds in the class {listed(rare, 4)}. {effect}.")
 
 
-def _copies(data: Dataset) -> Iterator[str]:
+def _copies(data: Dataset, distinct: int) -> Iterator[str]:
     """Rows of a few coarse columns repeat by nature, as they would if each column were shuffled on its own."""
     cells, n_rows = np.asarray(data.X), len(data)
-    distinct = _count_distinct(cells, data.y.codes)
     if 10 * (n_rows - distinct) < n_rows or n_rows - distinct <= _FEW_VALUES:
         return
     random = np.random.default_rng(1)
@@ -72,7 +72,7 @@ def _count_distinct(cells: Floats, y: Ints) -> int:
     return 1 + int(np.count_nonzero(hashes[1:] != hashes[:-1]))
 
 
-def _leaks(data: Dataset) -> Iterator[str]:
+def _leaks(data: Dataset, distinct: int) -> Iterator[str]:
     if data.X.shape[1] < 2 or np.ptp(data.y.codes) == 0:
         return
     some = data.take(np.linspace(0, len(data) - 1, min(len(data), _ROWS_SCREENED)).astype(np.intp))
@@ -80,7 +80,7 @@ def _leaks(data: Dataset) -> Iterator[str]:
     is_nominal = np.isin(np.arange(data.X.shape[1]), data.X.schema.nominal)
     suspects = (clashes == 0) & (is_nominal | (2 * ties >= len(some)) | (changes < len(data.y.classes)))
     for at in np.flatnonzero(suspects).tolist():
-        if data.X.schema.names[at] not in data.reading.use and _gives_the_class(data, at):
+        if data.X.schema.names[at] not in data.reading.use and _gives_the_class(data, at, distinct):
             yield (
                 f"{quoted(data.X.schema.names[at])} alone gives the class of every row. If it is not known before the "
                 "class is, leave it out with `ignore`, or drop it from the frame."
@@ -95,7 +95,7 @@ def _runs(cells: Floats, y: Ints) -> tuple[Ints, Ints, Ints]:
     return ties.sum(axis=0), (ties & changes).sum(axis=0), changes.sum(axis=0)
 
 
-def _gives_the_class(data: Dataset, position: int) -> bool:
+def _gives_the_class(data: Dataset, position: int, distinct: int) -> bool:
     """Whether each of its few values has one class, beyond chance, or thresholds part the classes of many rows."""
     (ties,), (clashes,), (changes,) = _runs(data.X.column(position)[:, None], data.y.codes)
     if clashes:
@@ -106,5 +106,5 @@ def _gives_the_class(data: Dataset, position: int) -> bool:
             len(data) * (shares[shares > 0] @ np.log(shares[shares > 0])) < np.log(_CHANCE / data.X.shape[1]) - 2
         )
     # Copies of rows agree in class too.
-    recurs = 2 * (len(data) - ties) <= _count_distinct(np.asarray(data.X), data.y.codes)
+    recurs = 2 * (len(data) - ties) <= distinct
     return bool(recurs and (shares @ shares) ** ties * data.X.shape[1] < _CHANCE)

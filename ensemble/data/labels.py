@@ -10,10 +10,10 @@ from attrs import field, frozen
 
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError, quoted, warn
-from ensemble.core.text import counted, listed
+from ensemble.core.text import counted
 from ensemble.data.limits import MAX_CLASSES, check_limit
 from ensemble.data.matching import ALWAYS_MISSING, UNKNOWN, Matcher, is_missing, respellings, spelling
-from ensemble.data.notes import example_of, note_look_alikes
+from ensemble.data.notes import example_of, examples_of_respelling, note_look_alikes
 
 
 def _as_codes(codes: Any) -> Ints:
@@ -64,6 +64,10 @@ class Labels:
     def among(self, classes: Array) -> "Labels":
         """These rows under other `classes`. A row whose class they lack has none."""
         return Labels(self.codes_in(classes), classes, self.name)
+
+    def class_counts(self) -> Ints:
+        """The number of rows in each class."""
+        return np.bincount(self.codes + 1, minlength=len(self.classes) + 1)[1:]
 
     def class_weights(self, weight: Floats) -> Floats:
         """The total weight of each class."""
@@ -133,13 +137,12 @@ def as_training_labels(y: Any) -> Labels:
     if labels is y or labels.classes.dtype.kind not in "OSTU":
         return labels
     texts = list(map(spelling, labels.classes.tolist()))
-    counts = np.bincount(labels.codes + 1, minlength=len(texts) + 1)[1:]
-    respelled = respellings(dict(zip(texts, counts.tolist(), strict=True)))
+    respelled = respellings(dict(zip(texts, labels.class_counts().tolist(), strict=True)))
     kept = [text for text in texts if text not in respelled]
     note_look_alikes(labels.name, kept)
     if not respelled:
         return labels
-    changes = listed([f"{quoted(text)} as {quoted(usual)}" for text, usual in respelled.items()], 3)
+    changes = examples_of_respelling(respelled)
     warn(f"y spells a class in several ways, so it reads {changes}. Spell them alike for metrics to agree.")
     recode = np.array([*(kept.index(respelled.get(text, text)) for text in texts), UNKNOWN])
     return Labels(recode[labels.codes], labels.classes[[text not in respelled for text in texts]])

@@ -32,6 +32,10 @@ def example_of(unseen: Counter[str], known: Matcher) -> str:
     return quoted(commonest) + ("" if nearest is None else f" (the nearest known is {quoted(nearest)})")
 
 
+def examples_of_respelling(respelled: Mapping[str, str]) -> str:
+    return listed([f"{quoted(text)} as {quoted(usual)}" for text, usual in respelled.items()], 3)
+
+
 def note_look_alikes(name: str, labels: Sequence[str]) -> None:
     if groups := look_alikes(labels):
         pairs = listed([" and ".join(map(quoted, group[:2])) for group in groups], 3)

@@ -16,7 +16,7 @@ def profile_of(data: Dataset, *, full: bool = False) -> str:
     """The rows, the class column and each column's type. `full` gives each column a line, with its range or labels."""
     X, y = data.X, data.y
     missing = [int(np.isnan(X.column(position)).sum()) for position in range(X.shape[1])]
-    counts = np.bincount(y.codes + 1, minlength=len(y.classes) + 1)[1:]
+    counts = y.class_counts()
     sizes = counted(len(data), "row"), counted(X.shape[1], "input column"), counted(sum(missing), "missing cell")
     classes = [f"{label} ({count:,})" for label, count in zip(y.classes, counts, strict=True)]
     lines = [f"{data.name}: {', '.join(sizes)}", f"Class column {quoted(y.name)}: {listed(classes)}"]

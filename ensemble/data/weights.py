@@ -9,12 +9,11 @@ import numpy as np
 
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, quoted, suggestion, warn
+from ensemble.data.evidence import FEW_LABELS, LARGE_LABEL
 from ensemble.data.labels import Labels, matcher_of
 from ensemble.data.matching import UNKNOWN, spelling
 from ensemble.data.table import Table
 
-_FEW, _LARGE = 10, 32
-"""Trees pool neither so few labels, nor those of so many rows."""
 _SAFE_EXPONENT = 300
 """Weights within 2^±300 can be summed and multiplied together without overflow."""
 
@@ -40,8 +39,8 @@ def as_weights(weights: Any, n_rows: int) -> Floats:
 
 def note_counts(X: Table, y: Labels, weight: Floats) -> None:
     """Whole weights may stand for so many rows, or say how much a row matters. Only rows are evidence for a label."""
-    total = weight.sum()
-    thin = [one.name for one in X.schema.columns if max(_FEW, len(X) / _LARGE) < len(one.labels or ()) < total / _LARGE]
+    many_by_rows, many_by_weight = max(FEW_LABELS, len(X) / LARGE_LABEL), weight.sum() / LARGE_LABEL
+    thin = [one.name for one in X.schema.columns if many_by_rows < len(one.labels or ()) < many_by_weight]
     if thin and (weight == np.floor(weight)).all() and not _go_by_class(weight, y):
         advice = "If the weights are counts of rows, repeat the rows instead."
         warn(f"Trees judge the many labels of {quoted(thin[0])} by their rows, not by their weight. {advice}")

@@ -44,7 +44,8 @@ class Database:
     def _set_up(self, path: Path) -> None:
         try:
             self._connection.executescript(_SETUP)
-            self.saved([""]), self.outputs()
+            self.saved([""])  # Damage to a table's layout shows only when the table is read.
+            self.outputs()
             if self._connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise DamagedError
         except UnicodeDecodeError:  # SQLite's message quotes the damaged text.

@@ -36,8 +36,8 @@ class Material:
         with gathered_notes() as notes:
             data = attrs.evolve(load(source.path, **source.options.given), name=source.name or source.path)
             test = None if source.test is None else load_test(source.test, data, source.options)[0]
-            if test is None:
-                note_rare_classes(data.y, design.folds if design.split is None else 0)
+            if test is None and design.split is None:
+                note_rare_classes(data.y, design.folds)
         material = cls(data, test, notes)
         try:
             data.trainable()

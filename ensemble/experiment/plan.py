@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ensemble.core.sources import source_digest
+from ensemble.core.sources import package_digest
 from ensemble.core.version import __version__
 from ensemble.experiment.material import Division, Material
 from ensemble.experiment.settings import Experiment
@@ -71,7 +71,7 @@ def _digest(*parts: object) -> str:
 @functools.cache
 def code_version() -> str:
     """Changes with any edit to the package, released or not."""
-    return f"{__version__}+{source_digest(Path(__file__).parents[1], '**/*.py')[:12]}"
+    return f"{__version__}+{package_digest()[:12]}"
 
 
 def _code_of(spec: Spec) -> list[str]:

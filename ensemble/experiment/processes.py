@@ -19,10 +19,11 @@ _WORTH_STARTING_WORKERS = 3.0
 
 def run_locally(tasks: list[Task], materials: Mapping[str, Material], jobs: int | None) -> Finished:
     """`jobs` is a number of processes, -1 for one on each core, or None to let the amount of work decide."""
-    workers = min(cores() if jobs is None or jobs < 0 else jobs, len(tasks))
+    allowed = cores() if jobs is None or jobs < 0 else jobs
+    workers = min(allowed, len(tasks))
     durations: list[float] = []
     done = 0
-    with closing(Worker(materials, min(cores(), jobs if jobs and jobs > 0 else cores()))) as apart:
+    with closing(Worker(materials, min(allowed, cores()))) as apart:
         while done < len(tasks) and (workers == 1 or (jobs is None and not _much_left(durations, len(tasks) - done))):
             task, started = tasks[done], time.perf_counter()
             with thread_limit(jobs or -1):

@@ -49,9 +49,8 @@ def run_experiment(
         new = {key for task in tasks for key in task.specs}
         tell = progress or (lambda done, total: None)
         tell(0, len(tasks))
-        for done, finished in enumerate(
-            stack.enter_context(contextlib.closing(_run(tasks, materials, jobs, scheduler))), 1
-        ):
+        running = stack.enter_context(contextlib.closing(_run(tasks, materials, jobs, scheduler)))
+        for done, finished in enumerate(running, 1):
             outcomes |= finished
             for key, outcome in finished.items():
                 if folder and outcome.failure is None:

@@ -42,7 +42,8 @@ class Worker:
             limits = {name: str(self._threads) for name in _THREAD_COUNTS[1:] if name not in os.environ}
             limits[_THREAD_COUNTS[0]] = str(self._threads)
             self._executor = ProcessPoolExecutor(1, initializer=_end_with, initargs=(os.getpid(),), env=limits)
-        material, self._dataset = None if task.dataset == self._dataset else self._materials[task.dataset], task.dataset
+        material = None if task.dataset == self._dataset else self._materials[task.dataset]
+        self._dataset = task.dataset
         try:
             future = self._executor.submit(_work, task, material)
         except BrokenExecutor as error:

@@ -34,6 +34,5 @@ def setback(booster: str, committee: Committee, training: Dataset, learning_rate
 
 def _losses(committee: Committee, data: Dataset) -> tuple[Floats, Floats]:
     first = predicted_codes(committee.members[0], data.X, committee.classes)
-    return data.weights * (first != data.y.codes), data.weights * (
-        most_probable(committee.scores(data.X)) != data.y.codes
-    )
+    together = most_probable(committee.scores(data.X))
+    return data.weights * (first != data.y.codes), data.weights * (together != data.y.codes)

@@ -88,6 +88,11 @@ class Field:
     """False if the file itself says that it is none: pandas' index, or an attribute that KEEL's @inputs lacks."""
 
     @property
+    def has_deliberate_type(self) -> bool:
+        """As an ARFF header gives, and a data frame does not."""
+        return self.declared is not None and self.typed_as is None
+
+    @property
     def texts(self) -> Texts:
         return self.cells if isinstance(self.cells, Texts) else Texts.of_numbers(self.cells)
 

@@ -7,7 +7,6 @@ from attrs import evolve, frozen
 
 from ensemble.core.arrays import Flags, Floats
 from ensemble.core.errors import quoted, warn
-from ensemble.core.text import listed
 from ensemble.data.cells.block import HEAD_ROWS, Block, CellError, Field, Texts
 from ensemble.data.cells.dates import are_times, likely_formats, read_dates
 from ensemble.data.cells.numbers import (
@@ -21,7 +20,7 @@ from ensemble.data.cells.numbers import (
 )
 from ensemble.data.cells.request import Request
 from ensemble.data.matching import ALWAYS_MISSING, respellings
-from ensemble.data.notes import note_look_alikes
+from ensemble.data.notes import examples_of_respelling, note_look_alikes
 from ensemble.data.schema import TIME_OF_DAY, Column
 
 _FEW_LABELS = 10
@@ -41,7 +40,7 @@ class ColumnReader:
     def infer(self) -> tuple[Column, Floats]:
         """A column with no value at all is nominal with no labels, so that later it may hold anything."""
         column, cells = self._typed()
-        is_open = not column.is_nominal and (self.field.declared is None or self.field.typed_as is not None)
+        is_open = not column.is_nominal and not self.field.has_deliberate_type
         if is_open and len(cells) and np.isnan(cells[0]) and np.isnan(cells).all():
             return evolve(column, labels=(), date_format=None), cells
         return column, cells
@@ -87,8 +86,7 @@ class ColumnReader:
     def _respelled(self, texts: Texts) -> Texts:
         if not (respelled := respellings(texts.tally(texts.present))):
             return texts
-        changes = listed([f"{quoted(text)} as {quoted(usual)}" for text, usual in respelled.items()], 3)
-        self.request.remark(f"In {quoted(self.field.name)}, read {changes}")
+        self.request.remark(f"In {quoted(self.field.name)}, read {examples_of_respelling(respelled)}")
         return Texts([text and respelled.get(text, text) for text in texts.spellings], texts.positions)
 
     def under(self, column: Column) -> Floats:
@@ -111,8 +109,9 @@ class ColumnReader:
         declared = self.field.declared
         if declared is None or isinstance(self.field.cells, Texts):
             return False
-        first = self.field.head(HEAD_ROWS).texts.spellings
-        return declared.date_format is not None or bool(np.isnan(read_dates(first, date_format)).all())
+        if declared.date_format is not None:
+            return True
+        return bool(np.isnan(read_dates(self.field.head(HEAD_ROWS).texts.spellings, date_format)).all())
 
     def texts(self) -> Texts:
         """The cells as labels, with None for a missing one."""

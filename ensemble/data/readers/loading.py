@@ -70,13 +70,13 @@ def _training_set(request: Request) -> Dataset:
     for field in inputs:
         reader = ColumnReader(field, block, request)
         column, cells = reader.nominal(verbatim=True) if field.name in nominal else reader.infer()
-        is_declared = field.declared is not None and field.typed_as is None
-        if field.name not in used | nominal and not is_declared and is_identifier(column, cells):
+        is_wanted = field.name in used or field.name in nominal or field.has_deliberate_type
+        if not is_wanted and is_identifier(column, cells):
             request.remark(f"Left out the identifier {quoted(field.name)}; `use` keeps it")
             identifiers.append(field.name)
         else:
             typed.append((column, cells))
-    if not typed and not (options.ignore or options.target) and (target.declared is None or target.typed_as):
+    if not typed and not (options.ignore or options.target) and not target.has_deliberate_type:
         advice = f"keep {quoted(identifiers[0])} with `use`" if identifiers else "give the `separator`"
         raise InputError(
             f"There is no input column beside the class, {quoted(target.name)}. If there is one, {advice}."

@@ -10,15 +10,13 @@ import math
 from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, step
 from ensemble.core.radix import bit_length
+from ensemble.data.evidence import FEW_LABELS, LARGE_LABEL
 from ensemble.data.index import MISSING, RANK, Index
 from ensemble.learners.trees.impurity import TINY, mass_of
 from ensemble.learners.trees.state import NONE, WHOLE, Job, Pooling, Record, Scratch
 
-FEW_LABELS = 10
 _STANDARD_ERRORS = 2.0
 """By how many the labels must differ more than chance would have them, for ρ to be above 0."""
-_LARGE = 32
-"""Rows, from which a label's class shares are about normally distributed."""
 _ONE = 2.0**60
 """Squared weights are summed in fixed point, so that the order of the rows does not count."""
 _ROWS, _SQUARES = range(2)
@@ -51,7 +49,7 @@ def measure_labels(
 ) -> None:
     """Fill `scratch.pooling.sums`. Where labels are large, their rows are taken to be weighted as the node's are."""
     growing, labels, sums = job.growing[search.node], scratch.group_labels[:count], scratch.pooling.sums
-    if len(rows) < _LARGE * count:
+    if len(rows) < LARGE_LABEL * count:
         _sum_by_label(search, rows, rank, job.by_row.mass, labels, sums)
         return
     if growing.squares == NONE:  # Threads that both come here write the same.
@@ -104,7 +102,7 @@ def pool_groups(
         if labels[group] == MISSING:
             is_kept, credibility = size * deviation > _STANDARD_ERRORS**2 * gini, 1.0
         else:
-            is_kept = sums[_ROWS] >= _LARGE or sums[_ROWS] * rho >= 1 - rho
+            is_kept = sums[_ROWS] >= LARGE_LABEL or sums[_ROWS] * rho >= 1 - rho
             credibility = size * rho / (size * rho + 1 - rho)
         pooling.group_of[group], pooling.credibility[kept] = kept if is_kept and sums[_ROWS] > 1 else NONE, credibility
         kept += pooling.group_of[group] != NONE
