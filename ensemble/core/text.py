@@ -14,8 +14,9 @@ def encoding_of(content: bytes, among: Sequence[str] | None = None) -> str | Non
     """None if it is not text."""
     import chardet
 
-    era = chardet.EncodingEra.MODERN_WEB
-    return chardet.detect(content, encoding_era=era, prefer_superset=True, include_encodings=among)["encoding"]
+    era, whole = chardet.EncodingEra.MODERN_WEB, max(1, len(content))
+    found = chardet.detect(content, encoding_era=era, max_bytes=whole, prefer_superset=True, include_encodings=among)
+    return found["encoding"]
 
 
 def printable(value: object) -> str:

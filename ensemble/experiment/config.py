@@ -69,7 +69,11 @@ def _text_of(path: Path) -> str:
     check_limit(f"bytes in {path}", len(raw), MAX_BYTES, "Is this really a config?")
     if (encoding := encoding_of(raw, _ENCODINGS)) is None:
         raise located(path, None, "This is not text. Save the config as UTF-8.")
-    return raw.decode(encoding, "replace")
+    try:
+        return raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise located(path, line, f"This is not {encoding} text. Save the config as UTF-8.") from None
 
 
 def _let_import_from(folder: Path) -> None:

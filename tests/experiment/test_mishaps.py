@@ -141,6 +141,17 @@ def test_a_config_keeps_its_accents(folder, encoding):
     assert read_config("c.yaml").name == "año"
 
 
+def test_a_long_config_keeps_an_accent_near_its_end(folder):
+    Path("c.yaml").write_text("# a comment\n" * 30_000 + "name: año\ndatasets: [d.csv]\nmodels: [stump]", "utf-8")
+    assert read_config("c.yaml").name == "año"
+
+
+def test_a_config_with_a_byte_that_is_no_letter_is_refused_with_its_line(folder):
+    Path("c.yaml").write_bytes(b"datasets: [d.csv]\nname: a\x81o\nmodels: [stump]")
+    with pytest.raises(InputError, match=r"c\.yaml:2: .* Save the config as UTF-8"):
+        read_config("c.yaml")
+
+
 def test_a_plug_ins_warning_comes_back_from_its_process(folder):
     with pytest.warns(ConvergenceWarning):
         run_experiment(CONFIG | {"models": {"m": {"type": "sklearn.linear_model:LogisticRegression", "max_iter": 1}}})
