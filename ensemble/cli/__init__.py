@@ -52,7 +52,7 @@ def main(arguments: list[str] | None = None) -> None:
         _leave(str(error), 1)
     except OSError as error:
         bad_path = isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError | PermissionError)
-        advice = " If it is open in another program, close it." * isinstance(error, PermissionError)
+        advice = " If it is open in another program, close it." if isinstance(error, PermissionError) else ""
         _leave(f"{error.filename}: {error.strerror}.{advice}" if error.filename else str(error), 2 if bad_path else 1)
     except MemoryError:
         _leave("There is not enough memory. Use fewer rows, columns or members.", 1)

@@ -59,8 +59,11 @@ def run(
     tell_notes("Failed", results.failures)
     if results.set_aside:
         tell(f"The files of an earlier run were moved to {results.set_aside}")
-    reused = f", {results.reused:,} of them from an earlier run" * bool(results.reused)
-    tell(f"{counted(len(results.folds), 'fold')}{reused}. Results are in {out}" + "; open report.html" * report)
+    reused = f", {results.reused:,} of them from an earlier run" if results.reused else ""
+    tell(
+        f"{counted(len(results.folds), 'fold')}{reused}. Results are in {out}"
+        + ("; open report.html" if report else "")
+    )
     if results.failures:
         raise typer.Exit(1)
 

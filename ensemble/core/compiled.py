@@ -33,28 +33,28 @@ class _Kernel:
     def __call__(self, *arguments: Any) -> Any:
         return self._dispatcher(*arguments)
 
+    def specialised(self, *arguments: Any) -> Callable[..., Any]:
+        """The machine code for arguments of these types, which it then takes on trust.
 
-class _MonotypeKernel(_Kernel):
-    _entry: Callable[..., Any] | None = None
-
-    def __call__(self, *arguments: Any) -> Any:
-        if self._entry is None:
-            self._entry = self._dispatcher.compile(tuple(map(self._dispatcher.typeof_pyval, arguments)))
-        return self._entry(*arguments)
+        Finding the types of sixty arrays takes as long as growing a small tree.
+        """
+        if IS_INTERPRETED:
+            return self._dispatcher
+        return self._dispatcher.compile(tuple(map(self._dispatcher.typeof_pyval, arguments)))
 
 
 class _Step:
-    def __init__(self, function: Callable[..., Any], kind: str, fuses: bool = False) -> None:
+    def __init__(self, function: Callable[..., Any], kind: str, fastmath: Any = False) -> None:
         self._function = function
         self._kind = kind
-        self._fuses = fuses
+        self._fastmath = fastmath
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
         """What Numba sees when compiled code calls this."""
         from ensemble.core.linker import callable_type
 
-        return callable_type(self._function, self._kind, self._fuses)
+        return callable_type(self._function, self._kind, self._fastmath)
 
     def __call__(self, *arguments: Any) -> Any:
         """Only a kernel that runs as plain Python calls this."""
@@ -63,32 +63,14 @@ class _Step:
         return with_wrapping_casts(self._function)(*arguments)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Any = None, **options: Any) -> Any:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return cast(Function, _Kernel(function))
+    return _Kernel(function, **options) if function else functools.partial(kernel, **options)
 
 
-def vector_kernel(function: Function) -> Function:
-    """As `kernel`, with the freedom to regroup sums, which lets them use vector instructions."""
-    return cast(Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
-
-
-def monotype_kernel(function: Function) -> Function:
-    """As `kernel`, for callers that vouch for the types of the arguments: every call must have those of the first.
-
-    Finding the types of sixty arrays takes as long as growing a small tree.
-    """
-    return cast(Function, _Kernel(function) if IS_INTERPRETED else _MonotypeKernel(function))
-
-
-def step(function: Function) -> Function:
+def step(function: Any = None, **options: Any) -> Any:
     """Compile a function that only kernels call. It stays a function, so its loops have the registers to themselves."""
-    return cast(Function, _Step(function, "noinline"))
-
-
-def fused_step(function: Function) -> Function:
-    """As `step`, with the freedom to multiply and add in one instruction, which rounds once."""
-    return cast(Function, _Step(function, "noinline", fuses=True))
+    return _Step(function, "noinline", **options) if function else functools.partial(step, **options)
 
 
 def inlined(function: Function) -> Function:

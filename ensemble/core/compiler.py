@@ -38,7 +38,8 @@ class _PackageCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         name = self._impl.filename_base + (".checked" if config.BOUNDSCHECK else "")
-        self._cache_file = _CacheFile(self.cache_path, name, _stamp(Path(inspect.getfile(function)).parent))
+        stamp = _stamp(Path(inspect.getfile(function)).parent)
+        self._cache_file = _CacheFile(self.cache_path, f"{name}.{stamp[:12]}{stamp[64:76]}", stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba would first import all of its typing tables, which takes 0.2 s and which only compiling needs.
@@ -58,12 +59,6 @@ class _PackageCache(FunctionCache):
 
 
 class _CacheFile(IndexDataCacheFile):
-    def _load_index(self) -> Any:
-        try:
-            return super()._load_index()
-        except (AttributeError, ImportError):  # An earlier version's index names a type that is gone.
-            return {}
-
     def _data_name(self, number: int) -> str:
         # Two processes that compile different signatures at once would otherwise pick the same file.
         return str(super()._data_name(number)).replace(".nbc", f".{os.getpid()}.nbc")

@@ -35,7 +35,7 @@ class _Unfinished(codegen.JITCodeLibrary):
         self._finalized = True
 
 
-def callable_type(function: Callable[..., Any], kind: str, fuses: bool) -> Any:
+def callable_type(function: Callable[..., Any], kind: str, fastmath: Any) -> Any:
     """Numba's type for a step. `kind` is `instruction`, or LLVM's attribute for the function."""
     if kind == "instruction":
         return _instruction(function.__name__)
@@ -45,7 +45,7 @@ def callable_type(function: Callable[..., Any], kind: str, fuses: bool) -> Any:
         flags: Any = compiler.Flags()
         library = _Unfinished(function.__qualname__, kind)
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.nrt, flags.fastmath, flags.error_model = False, FastMathOptions({"contract"} if fuses else False), "numpy"
+        flags.nrt, flags.fastmath, flags.error_model = False, FastMathOptions(fastmath), "numpy"
         contexts = cpu_target.typing_context, cpu_target.target_context
         compiled = compiler.compile_extra(*contexts, with_plain_extremes(function), arguments, None, flags, {}, library)
         cpu_target.target_context.insert_user_function(function, compiled.fndesc, [library])
@@ -102,14 +102,6 @@ def _instruction(name: str) -> Any:
     def update(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.atomic_rmw(name, address(context, builder, signature, arguments), arguments[1], "acq_rel")
 
-    def stream_zeros(context: Any, builder: Any, *call: Any) -> Any:
-        line = ir.VectorType(ir.IntType(64), 8)
-        store = builder.store(
-            line(None), builder.bitcast(address(context, builder, *call), line.as_pointer()), align=64
-        )
-        store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
-        return context.get_dummy_value()
-
     def call(context: Any, builder: Any, *call: Any) -> Any:
         function = ir.FunctionType(ir.VoidType(), []).as_pointer()
         builder.call(builder.inttoptr(builder.load(address(context, builder, *call)), function), [])
@@ -118,8 +110,8 @@ def _instruction(name: str) -> Any:
     declared: Any
     if name == "load":
         declared = intrinsic(lambda context, cell: (types.int64(cell), load))
-    elif name in ("stream_zeros", "call"):
-        declared = intrinsic(lambda context, cells: (types.none(cells), call if name == "call" else stream_zeros))
+    elif name == "call":
+        declared = intrinsic(lambda context, cells: (types.none(cells), call))
     else:
         declared = intrinsic(lambda context, cell, value: (types.int64(cell, types.int64), update))
     cpu_target.typing_context.refresh()

@@ -118,8 +118,8 @@ def _fill_slots(weight: Floats, keep: Floats, alias: Ints, queue: Ints) -> None:
         front += light
         back -= not light
     donor_at = front
-    for visited in range(n - 1 if front else 0):
-        if donor_at == n:
+    for visited in range(n - 1):
+        if front == 0 or donor_at == n:
             break
         row, donor = queue[visited], queue[donor_at]
         alias[row] = donor

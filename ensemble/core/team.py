@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from ensemble.core.arrays import CACHE_LINE, Array, Ints
+from ensemble.core.arrays import Ints
 from ensemble.core.compiled import inlined, instruction, step
 
 PATIENCE = 2_000
@@ -82,24 +82,6 @@ def wait(board: Ints, thread: int) -> None:
         if load(board[thread, _UNCLAIMED:]) > 0 or (thread == 0 and all_finished(board)):
             return
     call(board[thread, _YIELD:])
-
-
-@step
-def reclaim(array: Array) -> None:
-    """Call this before overwriting an array that another thread has read. Its contents are lost.
-
-    A plain store must first ask the other core to give its cache line up, which can take ten times as long.
-    """
-    per_line = CACHE_LINE // array.itemsize
-    before_first_line = -np.int64(array.ctypes.data) % CACHE_LINE // array.itemsize
-    for start in range(before_first_line, len(array) - per_line + 1, per_line):
-        stream_zeros(array[start : start + per_line])
-
-
-@instruction
-def stream_zeros(line: Array) -> None:
-    """The store bypasses the caches."""
-    line[:] = 0
 
 
 @instruction

@@ -49,7 +49,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:
-    return ", ".join(items[:most]) + f", and {len(items) - most:,} more" * (len(items) > most)
+    return ", ".join(items[:most]) + (f", and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def aligned(rows: Sequence[Sequence[object]], left: int = 1) -> str:

@@ -22,8 +22,9 @@ def note_unseen(unseen: Mapping[Column, Counter[str]], source: str) -> None:
             f"{cells.total():,} in {quoted(column.name)}, such as {example_of(cells, column.matcher)}"
             for column, cells in worst[:_COLUMNS_SHOWN]
         ]
-        more = [f"the rest in {counted(len(worst) - len(parts), 'more column')}"] * (len(worst) > len(parts))
-        warn(f"{source} has {unseen_cells(total)}, counted as missing: {'; '.join(parts + more)}.")
+        if len(worst) > len(parts):
+            parts.append(f"the rest in {counted(len(worst) - len(parts), 'more column')}")
+        warn(f"{source} has {unseen_cells(total)}, counted as missing: {'; '.join(parts)}.")
 
 
 def example_of(unseen: Counter[str], known: Matcher) -> str:

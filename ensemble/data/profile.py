@@ -44,6 +44,6 @@ def _values(data: Dataset, position: int) -> str:
     if column.labels is not None:
         return (
             f"{counted(len(column.labels), 'label')}: {listed([label[:_LABEL_LENGTH] for label in column.labels[:4]])}"
-            + ", ..." * (len(column.labels) > 4)
+            + (", ..." if len(column.labels) > 4 else "")
         )
     return "" if np.isnan(cells).all() else f"{column.spell(np.nanmin(cells))} to {column.spell(np.nanmax(cells))}"

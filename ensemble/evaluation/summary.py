@@ -22,7 +22,9 @@ def summary_of(result: Any) -> str:
     if len(result.classes) <= _LARGEST_MATRIX:
         sections["Confusion Matrix"] = _confusion(result)
     text = "\n\n".join(f"=== {title} ===\n\n{body}" for title, body in sections.items())
-    return text + "\n\n? marks a figure that is undefined." * any(map(math.isnan, result.weighted.values()))
+    if any(map(math.isnan, result.weighted.values())):
+        text += "\n\n? marks a figure that is undefined."
+    return text
 
 
 def _overall(result: Any) -> str:

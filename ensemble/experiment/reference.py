@@ -68,8 +68,12 @@ def _object(declared: Mapping[str, Parameter], **others: Any) -> dict[str, Any]:
 def _accepted(declared: Parameter) -> dict[str, Any]:
     bounds = {word: bound for name, word in _JSON_BOUNDS.items() if (bound := getattr(declared, name)) is not None}
     options: list[Any] = [{"type": _JSON_TYPES[kind]} | bounds for kind in declared.kinds if kind in _JSON_TYPES]
-    options += [{"enum": declared.choices}] * bool(declared.choices) + [_MODEL] * (BaseClassifier in declared.kinds)
-    options += [{"type": "number"}] * (str in declared.kinds)  # A column may be called 7.
+    if declared.choices:
+        options.append({"enum": declared.choices})
+    if BaseClassifier in declared.kinds:
+        options.append(_MODEL)
+    if str in declared.kinds:  # A column may be called 7.
+        options.append({"type": "number"})
     if declared.item is not None:
         options += [{"type": "array", "items": _accepted(declared.item)}, _accepted(declared.item)]
     return {"anyOf": options}

@@ -42,7 +42,7 @@ def run_experiment(
     materials = load_materials(experiment)
     slots, writers = slots_of(experiment, materials), writers_for(experiment.design)
     with contextlib.ExitStack() as stack:
-        names = [*writers, *[REPORT] * bool(report)]
+        names = [*writers, REPORT] if report else list(writers)
         folder = None if out is None else stack.enter_context(Folder.opened(Path(out), names))
         outcomes = folder.database.saved(slot.key for slot in slots) if folder else {}
         tasks = list(tasks_for(experiment, slots, outcomes))

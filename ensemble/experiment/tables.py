@@ -23,7 +23,7 @@ _LATEX = {
 
 
 def title_of(comparison: Comparison) -> str:
-    return comparison.measure.title + " (%)" * comparison.measure.in_percent
+    return comparison.measure.title + (" (%)" if comparison.measure.in_percent else "")
 
 
 def figure(comparison: Comparison, value: float) -> str:

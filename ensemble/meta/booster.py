@@ -24,7 +24,7 @@ from ensemble.meta.committee import Ballots, Committee, Voting
 from ensemble.meta.ensemble import Ensemble, size_parameter
 from ensemble.meta.history import EXPLANATIONS, Round, StopReason, Trace, TracedRound, advice
 from ensemble.meta.members import train
-from ensemble.meta.reweighting import reweight, rows_in_fours, weigh_mistakes
+from ensemble.meta.reweighting import reweight, weigh_mistakes
 from ensemble.meta.setback import setback
 from ensemble.meta.stopping import RunningScores
 from ensemble.meta.weight_filter import heaviest
@@ -100,8 +100,6 @@ class Booster(Ensemble):
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data, validation = self.rows_of(Dataset(X, y, weight))
         resamples = self.resample or not takes_weights(self._learner)
-        # Which rows are drawn, or tie at the filter, can turn on the last bit of a weight.
-        in_fours = rows_in_fours(len(data), in_order=resamples or self.weight_threshold < 100)
         weight = data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
         has_rows = np.sign(data.y.class_weights(weight))
         self.n_classes_ = int(has_rows.sum())
@@ -116,9 +114,9 @@ class Booster(Ensemble):
         while stop is None and (done := len(self.history_)) < self.n_estimators:
             seed = seeds.next_int()
             if done < len(earlier):
-                attempt, (vote, stop) = self._replay(*earlier[done], data, weight, in_fours)
+                attempt, (vote, stop) = self._replay(*earlier[done], data, weight)
             else:
-                attempt = self._attempt(data, weight, in_fours, seed, sampler if resamples else None)
+                attempt = self._attempt(data, weight, seed, sampler if resamples else None)
                 vote, stop = self.judge(attempt.error)
             kept = vote is not None or done == 0
             self.history_.append(Round(done + 1, attempt.error, float(vote or 0), kept, attempt.rows, attempt.draws))
@@ -129,7 +127,7 @@ class Booster(Ensemble):
                 stop = stop or (watched if done + 1 >= len(earlier) else None)
             if vote is not None and stop is None:
                 factors = self.factors(attempt.ballots, attempt.error, vote, has_rows)
-                reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total, in_fours)
+                reweight(weight, data.y.codes, attempt.ballots.group, factors, attempt.total)
 
         self.stop_reason_ = stop or "n_estimators"
         self.estimator_weights_ = np.array([record.vote for record in self.history_ if record.kept])
@@ -141,22 +139,22 @@ class Booster(Ensemble):
         """Let `advice_` say so if the members together get more of the training weight wrong than the first alone."""
         self._setback = setback(type(self).__name__, self.committee_, training, getattr(self, "learning_rate", 0))
 
-    def _attempt(self, data: Dataset, weight: Floats, in_fours: int, seed: int, sampler: JavaRandom | None) -> _Attempt:
+    def _attempt(self, data: Dataset, weight: Floats, seed: int, sampler: JavaRandom | None) -> _Attempt:
         """Train a member on the rows that pass the filter, and weigh its mistakes on all rows."""
         filtered = heaviest(weight, self.weight_threshold) if self.weight_threshold < 100 else weight
         rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered > 0))
         if sampler is None:
-            return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, in_fours, rows, 0)
+            return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, rows, 0)
         for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):
             member = train(self._learner, data.X.take(sample), data.y.take(sample), None, seed)
-            attempt = self._assess(member, data, weight, in_fours, rows, draws)
+            attempt = self._assess(member, data, weight, rows, draws)
             if self.judge(attempt.error).stop != self.redraw_on or draws == _MOST_DRAWS:
                 break
         return attempt
 
-    def _assess(self, member: Any, data: Dataset, weight: Floats, in_fours: int, rows: int, draws: int) -> _Attempt:
+    def _assess(self, member: Any, data: Dataset, weight: Floats, rows: int, draws: int) -> _Attempt:
         ballots = self.voting_.ballots(member, data.X, self.coded_classes_)
-        wrong, total = weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction, in_fours)
+        wrong, total = weigh_mistakes(weight, data.y.codes, ballots.group, ballots.prediction)
         return _Attempt(member, ballots, wrong / total, total, rows, draws)
 
     def _watch(
@@ -217,10 +215,8 @@ class Booster(Ensemble):
         """What a warm start goes on from. A fit that never got started leaves nothing to keep."""
         return [pair for pair in zip(self.estimators_, self.history_, strict=False) if pair[1].vote]
 
-    def _replay(
-        self, member: Any, record: Round, data: Dataset, weight: Floats, in_fours: int
-    ) -> tuple[_Attempt, Verdict]:
-        attempt = self._assess(member, data, weight, in_fours, record.rows, record.draws)
+    def _replay(self, member: Any, record: Round, data: Dataset, weight: Floats) -> tuple[_Attempt, Verdict]:
+        attempt = self._assess(member, data, weight, record.rows, record.draws)
         stop = self.judge(0.0).stop if record.error == attempt.error == 0 else None
         return attempt._replace(error=record.error), Verdict(record.vote, stop)
 

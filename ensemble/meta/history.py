@@ -39,7 +39,8 @@ def advice(booster: str, history: list[Round], reason: StopReason, n_classes: in
     error = history[0].error
     if len(history) == 1 and reason == "error_too_high":
         beats_guessing = n_classes > 2 and error < 1 - 1 / n_classes - TIE
-        cure = f"too high to boost. Use {'SAMME, which need only beat guessing, or ' * beats_guessing}a deeper tree"
+        samme = "SAMME, which need only beat guessing, or " if beats_guessing else ""
+        cure = f"too high to boost. Use {samme}a deeper tree"
     elif len(history) == 1 < min(n_classes, n_estimators) and reason == "zero_error":
         cure = "nothing left to correct. For an ensemble, use a weaker learner, such as a shallower tree"
     else:
@@ -74,10 +75,10 @@ class TracedRound(NamedTuple):
         for row, (actual, scores) in enumerate(zip(self.actual[:_ROWS_SHOWN], self.scores, strict=False)):
             shown = f"{scores[1] - scores[0]:+.3f}" if two else " ".join(f"{score:.2f}" for score in scores)
             member, ensemble = (
-                [label, "wrong" * bool(label != actual)] for label in (self.predicted[row], self.combined[row])
+                [label, "" if label == actual else "wrong"] for label in (self.predicted[row], self.combined[row])
             )
             table.append([row, actual, f"{self.weights[row]:.4f}", *member, shown, *ensemble])
-        more = f"\n... and {len(self.actual) - _ROWS_SHOWN:,} more rows" * (len(self.actual) > _ROWS_SHOWN)
+        more = f"\n... and {len(self.actual) - _ROWS_SHOWN:,} more rows" if len(self.actual) > _ROWS_SHOWN else ""
         number, error, vote, *_ = self.record
         title = f"Round {number}: ε = {error:.4f}, β = {vote:.4f}, training error {self.training_error:.1%}"
         return f"{title}\n{self.member}\n{aligned(table, left=0)}{more}"

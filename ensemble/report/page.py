@@ -59,8 +59,11 @@ def _method(results: Results) -> str:
         if design.split
         else f"stratified {design.folds}-fold cross-validation"
     )
-    scheme += f", repeated {design.repeats} times" * (design.repeats > 1) + f", seed {design.seed}"
-    scheme = "separate test files" if all(tests) else scheme + ", or a test file where there is one" * any(tests)
+    if design.repeats > 1:
+        scheme += f", repeated {design.repeats} times"
+    scheme += f", seed {design.seed}"
+    if any(tests):
+        scheme = "separate test files" if all(tests) else f"{scheme}, or a test file where there is one"
     return f"{counted(len(results.experiment.models), 'model')} on {counted(len(tests), 'data set')}, by {scheme}."
 
 
@@ -73,12 +76,14 @@ def _findings(comparison: Comparison) -> list[str]:
     )
     if ranks := comparison.mean_ranks:
         leaders = [model for model in ranks if ranks[model] == min(ranks.values())]
-        best, others = leaders[0], f", level with {', '.join(leaders[1:4])}" * (len(leaders) > 1)
+        best, others = leaders[0], f", level with {', '.join(leaders[1:4])}" if len(leaders) > 1 else ""
         findings = [
             f"{best} ranks best on {metric}, with a mean rank of {ranks[best]:.2f} among {len(ranks)} models{others}."
         ]
     elif len(comparison.datasets) == 1 and comparison.cells[dataset, (best := _ranked(comparison, dataset)[0])].folds:
-        score = figure(comparison, comparison.cells[dataset, best].mean) + " %" * comparison.measure.in_percent
+        score = figure(comparison, comparison.cells[dataset, best].mean) + (
+            " %" if comparison.measure.in_percent else ""
+        )
         findings = [f"{best} has the best {metric}, {score}."]
     else:
         return []
@@ -149,7 +154,7 @@ def _stops(results: Results, dataset: str) -> list[tuple[str, str, str]]:
     for model in list(results.experiment.models)[:_SCORES_DRAWN]:
         if reasons := results.stop_reasons(dataset, model):
             sizes = [outcome.rounds for outcome in results.outcomes[dataset, model] if outcome.rounds]
-            span = f"{min(sizes):,}" + f" to {max(sizes):,}" * (max(sizes) > min(sizes))
+            span = f"{min(sizes):,} to {max(sizes):,}" if max(sizes) > min(sizes) else f"{min(sizes):,}"
             why = "; ".join(
                 f"{EXPLANATIONS.get(reason, reason)} ({counted(count, 'fold')})"
                 for reason, count in reasons.most_common()

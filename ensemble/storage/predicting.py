@@ -38,7 +38,7 @@ def write_predictions(
     if explain:
         _contributions(model, Table(np.empty((0, len(model.schema_))), model.schema_))
     labels = [spelling(label) if isinstance(label, bytes) else str(label) for label in model.classes_.tolist()]
-    reasons = [f"reason_{number}" for number in range(1, REASONS + 1)] * explain
+    reasons = [f"reason_{number}" for number in range(1, REASONS + 1)] if explain else []
     shown = printable if out.isatty() else str
     heading = as_csv([map(shown, [*keep, "prediction", *(f"p({label})" for label in labels), *reasons])]).encode()
     safe_labels = polars.Series([spreadsheet_safe(shown(label)) for label in labels])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ensemble import SAMME, AdaBoostM1, Dataset, DecisionStump, DecisionTree, NaiveBayes, RealAdaBoost
 from ensemble.core.estimator import clone
-from ensemble.meta.reweighting import reweight, rows_in_fours, weigh_mistakes
+from ensemble.meta.reweighting import reweight, weigh_mistakes
 from ensemble.meta.weight_filter import heaviest
 from ensemble.testing import datasets, weights
 from tests.support import twins
@@ -126,13 +126,12 @@ def test_rows_that_hold_exactly_the_quantile_do_not_exceed_it():
     assert heaviest(np.array([0.1, 0.2, 0.3, 0.4]), 70).tolist() == [0, 0.2, 0.3, 0.4]
 
 
-@pytest.mark.parametrize("in_order", [True, False])
-def test_the_passes_over_the_rows_match_numpy(in_order):
+def test_the_passes_over_the_rows_match_numpy():
     random, n_rows = np.random.default_rng(0), 5003
     y, group, prediction = (random.integers(3, size=size, dtype=np.int32) for size in (n_rows, n_rows, 3))
-    weight, factor, in_fours = random.random(n_rows), random.random((3, 3)), rows_in_fours(n_rows, in_order)
+    weight, factor = random.random(n_rows), random.random((3, 3))
     wrong, total = (np.cumsum(terms)[-1] for terms in (weight * (prediction[group] != y), weight))
-    scaled, tolerance = weight * factor[group, y], 0 if in_order else 1e-13
-    np.testing.assert_allclose(weigh_mistakes(weight, y, group, prediction, in_fours), (wrong, total), rtol=tolerance)
-    reweight(weight, y, group, factor, total, in_fours)
-    np.testing.assert_allclose(weight, scaled * total / np.cumsum(scaled)[-1], rtol=tolerance)
+    scaled = weight * factor[group, y]
+    assert weigh_mistakes(weight, y, group, prediction) == (wrong, total)
+    reweight(weight, y, group, factor, total)
+    np.testing.assert_array_equal(weight, scaled * total / np.cumsum(scaled)[-1])

@@ -67,9 +67,8 @@ class Layout:
             if len(row) != width:
                 if len(row) < needed or _extent(row) > width:
                     advice = " Put quotes around a cell that holds the separator." if len(row) > width else ""
-                    advice += " If a line of counts or a title stands above, pass over it with `skip`." * (
-                        len(rows) < 2
-                    )
+                    if len(rows) < 2:
+                        advice += " If a line of counts or a title stands above, pass over it with `skip`."
                     problem = f"The row has {counted(len(row), 'cell')}, but the table has {counted(width, 'column')}."
                     raise located(self.request.source, line, problem + advice)
                 row = (row + [""] * width)[:width]
@@ -89,7 +88,7 @@ def find_layout(head: list[Record], request: Request, lacks_first_name: bool = F
     start = _table_start(rows, request)
     line, top, below = (
         head[start][0],
-        [""] * lacks_first_name + rows[start],
+        ["", *rows[start]] if lacks_first_name else rows[start],
         [row for row in rows[start + 1 :] if any(row)],
     )
     check_shape(0, len(top))

@@ -12,9 +12,8 @@ from attrs import frozen
 from ensemble.data.cells.block import Cells, Texts
 from ensemble.data.readers.chunk import Chunk
 
-POLARS_FROM = 3_000_000
+POLARS_FROM = 600_000
 """Below this many bytes, importing Polars takes longer than it saves."""
-_POLARS_COLUMNS = 2_000
 _ZLIB_STARTS = (b"x\x01", b"x^", b"x\xda")
 """Polars takes text that starts so for compressed data, and finds no rows in it."""
 
@@ -32,24 +31,12 @@ class Grid:
 
 
 def split_regular(chunk: Chunk, grid: Grid) -> list[Cells] | None:
-    if len(grid.numeric) < 2 or not grid.separator.isascii() or not chunk.top(100).strip():
+    if len(chunk) < POLARS_FROM or len(grid.numeric) < 2 or not grid.separator.isascii() or not chunk.top(100).strip():
         return None
     quoted = grid.quote is not None and grid.quote in chunk
-    if len(chunk) < POLARS_FROM or len(grid.numeric) > _POLARS_COLUMNS:
-        columns = None if quoted or grid.decimal_comma else _with_numpy(chunk.text, grid)
-    else:
-        columns = None if quoted and f"{grid.separator} {grid.quote}" in chunk else _with_polars(chunk, grid, quoted)
+    columns = None if quoted and f"{grid.separator} {grid.quote}" in chunk else _with_polars(chunk, grid, quoted)
     # Polars pads a short row, so that it shows only as a gap in the last column. So does a row of empty cells.
     return None if columns is None or (_has_gaps(columns[-1]) and not _lines_are_full(chunk.text, grid)) else columns
-
-
-def _with_numpy(text: str, grid: Grid) -> list[Cells] | None:
-    layout = np.dtype([(str(at), "f8" if numeric else "O") for at, numeric in enumerate(grid.numeric)])
-    try:
-        rows = np.loadtxt(text.split("\n"), layout, comments=None, delimiter=grid.separator, ndmin=1)
-    except (ValueError, TypeError):
-        return None
-    return [rows[str(at)] if numeric else Texts.of(rows[str(at)].tolist()) for at, numeric in enumerate(grid.numeric)]
 
 
 def _with_polars(chunk: Chunk, grid: Grid, quoted: bool) -> list[Cells] | None:
@@ -108,7 +95,7 @@ def _texts_of(series: Any) -> Texts:
 
     distinct = series.drop_nulls().unique(maintain_order=True)
     positions = series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(len(distinct)).to_numpy()
-    return Texts(distinct.to_list() + [""] * series.has_nulls(), positions)
+    return Texts([*distinct, ""] if series.has_nulls() else distinct.to_list(), positions)
 
 
 def _has_gaps(cells: Cells) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints, aligned_empty
-from ensemble.core.compiled import fused_step, inlined, kernel, step
+from ensemble.core.compiled import inlined, kernel, step
 
 LOG_FLOOR = math.log(1e-75)
 """No single column can make a class less likely than this."""
@@ -73,8 +73,9 @@ def sum_log_factors(
     for column in range(first, end):
         room.wide[n_wide] = column
         n_wide += not _is_narrow(factors, column)
-    for run in range(0, len(scores) if n_wide < end - first else 0, _RUN):
-        _add_narrow_columns(factors, steps, first, end, start + run, room.by_class, scores[run : run + _RUN])
+    if n_wide < end - first:
+        for run in range(0, len(scores), _RUN):
+            _add_narrow_columns(factors, steps, first, end, start + run, room.by_class, scores[run : run + _RUN])
     for group in range(0, n_wide, len(room.terms)):
         _add_wide_columns(factors, steps, room.wide[group : min(n_wide, group + len(room.terms))], start, room, scores)
 
@@ -93,14 +94,15 @@ def _add_narrow_columns(
 ) -> None:
     _fill(by_class, 0.0)
     for column in range(first, end):
-        for k in range(len(by_class) * _is_narrow(factors, column)):
-            _add_narrow_steps(factors, column, k, steps[column, start : start + len(scores)], by_class[k])
+        if _is_narrow(factors, column):
+            for k in range(len(by_class)):
+                _add_narrow_steps(factors, column, k, steps[column, start : start + len(scores)], by_class[k])
     for row in range(len(scores)):
         for k in range(len(by_class)):
             scores[row, k] += by_class[k, row]
 
 
-@fused_step
+@step(fastmath={"contract"})
 def _add_narrow_steps(factors: Factors, column: int, k: int, values: Floats, totals: Floats) -> None:
     """The mass of a narrow step is the density times a short series in its width h, which vectorises."""
     mean, h, exponent = factors.mean[column, k], 1 / factors.deviation[column, k], factors.exponent[column]

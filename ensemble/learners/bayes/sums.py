@@ -3,14 +3,14 @@
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, vector_kernel
+from ensemble.core.compiled import inlined, kernel
 
 FEW_CLASSES = 6
 """Up to this many, a pass for each class in vector registers beats one pass for all."""
 BLOCK = 8192
 
 
-@vector_kernel
+@kernel(fastmath={"reassoc", "contract", "nsz"})  # Sums that may be regrouped run in vector registers.
 def sum_columns(
     steps: Floats,
     first: int,

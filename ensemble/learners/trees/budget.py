@@ -40,7 +40,7 @@ def budget_for(index: Index, n_channels: int, max_nodes: int) -> Budget:
     slots = min(wanted, max(2, max(_ALWAYS_SPARE, n_columns * n_rows // 6) // size), _MOST_SLOTS)
     # A node that waits holds a slot. Small batches go down the tree first, which leaves few waiting.
     batch = BATCH if slots == wanted else min(BATCH, 1 + slots // 7)
-    n_fine = index.fine_mixed.shape[1] * (4 * n_channels * index.fine_mixed.shape[1] < n_rows)
+    n_fine = index.fine_mixed.shape[1] if 4 * n_channels * index.fine_mixed.shape[1] < n_rows else 0
     fine_slots = max(_ALWAYS_SPARE // 2, n_columns * n_rows // 48) // max(1, n_columns * n_channels * n_fine)
     has_gaps = index.bin_start[np.arange(n_columns), index.n_bins] < n_rows
     return Budget(

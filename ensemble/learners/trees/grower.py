@@ -1,6 +1,6 @@
 """Growing one tree."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ensemble.learners.trees.workspace import Workspaces
 UNLIMITED = 2**31
 _ALL_ROWS = np.empty(0, np.uint32)
 _AT_THE_START = (PLANT, *[0] * (len(PROGRESS.names or ()) - 1))
+_compiled: list[Any] = []
 
 
 class Rules(NamedTuple):
@@ -43,10 +44,12 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules) -> Tree:
     while True:
         stop_if_abandoned()
         given = X.cells, sample, space.labels
+        if not _compiled:
+            _compiled.append(work.specialised(index, job, space.scratches[0], *given))
         for thread in range(1, threads):
             if thread not in space.helpers or space.helpers[thread].done():
-                space.helpers[thread] = in_background(work, index, job, space.scratches[thread], *given)
-        work(index, job, space.scratches[0], *given)
+                space.helpers[thread] = in_background(_compiled[0], index, job, space.scratches[thread], *given)
+        _compiled[0](index, job, space.scratches[0], *given)
         phase, n_nodes, n_labels, depth, n_present, *_ = job.progress.item(0)
         if phase == GROWN:
             break

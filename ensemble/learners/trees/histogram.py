@@ -52,8 +52,9 @@ def add_uncommon_rows(
     n_bins = len(bin_start) - 1
     for b in range(n_bins):
         rows = order[bin_start[b] : bin_start[b + 1]] if b else order[bin_start[n_bins] :]
-        for at in range(len(rows) * (b != common)):
-            histogram[by_row.y[rows[at]], np.uint32(b)] += by_row.mass[rows[at]]
+        if b != common:
+            for at in range(len(rows)):
+                histogram[by_row.y[rows[at]], np.uint32(b)] += by_row.mass[rows[at]]
     for k in classes:
         rest = tally[k]
         for b in range(n_bins):
@@ -79,7 +80,8 @@ def add_rows(
         some = rows[start : start + len(tile.y)]
         _fetch(by_row.y, some, 1, tile.y)
         _fetch(by_row.mass, some, sign, tile.mass)
-        _fetch(by_row.copies, some[: len(some) * counting], sign, tile.copies)
+        if counting:
+            _fetch(by_row.copies, some, sign, tile.copies)
         for block in range(len(bins)):
             own, words = cells[block * LANES * lane_step :], tile.words[: len(some)]
             _fetch(bins[block], some, 1, words)
@@ -116,8 +118,9 @@ def add_column(histogram: Ints, words: Ints, lane: int, rows: Ints, by_row: ByRo
     """Add the rows to one column's `histogram[class, bin]`, for a node that has no slot."""
     for row in rows:
         histogram[by_row.y[row], words[row] >> 8 * lane & 255] += by_row.mass[row]
-    for row in rows[: len(rows) * counting]:
-        histogram[-1, words[row] >> 8 * lane & 255] += by_row.copies[row]
+    if counting:
+        for row in rows:
+            histogram[-1, words[row] >> 8 * lane & 255] += by_row.copies[row]
 
 
 @inlined

@@ -6,7 +6,6 @@ import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.compiled import inlined, step
-from ensemble.core.team import reclaim
 from ensemble.core.ties import first_best
 from ensemble.data.index import MISSING, ORDER, Index
 from ensemble.data.table import Cells
@@ -28,18 +27,15 @@ def plant(job: Job, sample: Sample, weight: Floats) -> bool:
             job.refined[slot, column] = NONE
     if not _lay_out(sample, job.by_row, job.spread_weight):
         return False
-    if job.rules[0].threads > 1:
-        reclaim(job.by_row.mass)
-        reclaim(job.tags)
-        reclaim(job.rows[0])
-        reclaim(job.leaves)
     per_weight = _mass_per_weight(sample.total_weight)
     size = _weigh_root(weight, per_weight, job.by_row, job.tags, job.rows[0], job.tallies[0])
     job.tallies[0, -1] = 0
-    for row in job.rows[0, : size * (job.rules[0].min_leaf > 1)]:
-        job.tallies[0, -1] += job.by_row.copies[row]
-    for at in range(len(weight) if size < len(weight) else 0):
-        job.leaves[at] = NONE
+    if job.rules[0].min_leaf > 1:
+        for row in job.rows[0, :size]:
+            job.tallies[0, -1] += job.by_row.copies[row]
+    if size < len(weight):
+        for at in range(len(weight)):
+            job.leaves[at] = NONE
     add_leaf(progress, job.nodes[0], job.growing[0], 0, size, 0, 1 / per_weight)
     progress.n_rows, progress.n_tags, job.growing[0].tag = size, 1, 1
     return True
@@ -53,8 +49,9 @@ def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
         differing = 0
         for row in range(len(y)):  # Writing what is there already would take it out of the other cores' caches.
             differing |= (y[row] ^ sample.y[row]) | (copies[row] ^ 1)
-        for row in range(len(y) if differing else 0):
-            y[row], copies[row] = sample.y[row], 1
+        if differing:
+            for row in range(len(y)):
+                y[row], copies[row] = sample.y[row], 1
         return True
     for row in range(len(y)):
         weight[row] = copies[row] = 0
@@ -76,18 +73,22 @@ def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, tags: Ints, ro
         mass[row], tags[row], rows[row] = _mass_of(weight[row], per_weight) * present, present, row
         size, unclaimed = size + present, unclaimed + mass[row]
     listed = 0
-    for row in range(len(weight) if size < len(weight) else 0):
-        place(rows, row, row, listed)
-        listed += tags[row]
-    few = len(tally) - 1 <= _FEW_CLASSES  # A pass for each of them runs in vector registers.
-    for k in range(1, len(tally) - 1):
-        total = 0
-        for row in range(len(weight) if few else 0):
-            total += mass[row] if y[row] == k else 0
-        tally[k], unclaimed = total, unclaimed - total
-    tally[0] = unclaimed * few
-    for row in rows[: 0 if few else size]:
-        tally[y[row]] += mass[row]
+    if size < len(weight):
+        for row in range(len(weight)):
+            place(rows, row, row, listed)
+            listed += tags[row]
+    if len(tally) - 1 <= _FEW_CLASSES:  # A pass for each of them runs in vector registers.
+        for k in range(1, len(tally) - 1):
+            total = 0
+            for row in range(len(weight)):
+                total += mass[row] if y[row] == k else 0
+            tally[k], unclaimed = total, unclaimed - total
+        tally[0] = unclaimed
+    else:
+        for k in range(len(tally) - 1):
+            tally[k] = 0
+        for row in rows[:size]:
+            tally[y[row]] += mass[row]
     return size
 
 

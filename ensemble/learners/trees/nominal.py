@@ -213,5 +213,6 @@ def _list_subset(
         if side_of_group[group] == listed:
             subsets[search.subset_end] = label
             search.subset_end += 1
-    for k in range(best.shape[1] if listed == RIGHT else 0):
-        best[LEFT, k], best[RIGHT, k] = best[RIGHT, k], best[LEFT, k]
+    if listed == RIGHT:
+        for k in range(best.shape[1]):
+            best[LEFT, k], best[RIGHT, k] = best[RIGHT, k], best[LEFT, k]

@@ -95,8 +95,9 @@ def _fill_strips(histogram: Ints, n_bins: int, rows: Ints, fineness: int, by_row
             histogram[k, b] = 0
     for position in range(len(rows)):
         histogram[by_row.y[rows[position]], np.uint32(1 + (position >> fineness))] += by_row.mass[rows[position]]
-    for position in range(len(rows) if channels[-1] == len(histogram) - 1 else 0):
-        histogram[-1, np.uint32(1 + (position >> fineness))] += by_row.copies[rows[position]]
+    if channels[-1] == len(histogram) - 1:
+        for position in range(len(rows)):
+            histogram[-1, np.uint32(1 + (position >> fineness))] += by_row.copies[rows[position]]
 
 
 @step

@@ -1,7 +1,7 @@
 """The growing kernel. A batch of nodes is summed, searched and sent down, by any threads that are at hand."""
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, monotype_kernel
+from ensemble.core.compiled import inlined, kernel
 from ensemble.core.team import PATIENCE, all_finished, assign, claim, finish, post, wait
 from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
@@ -36,7 +36,7 @@ _BETWEEN_PAUSES = 50_000_000
 """Cells, after which the leader returns to Python, to hear Ctrl-C."""
 
 
-@monotype_kernel
+@kernel
 def work(index: Index, job: Job, scratch: Scratch, cells: Cells, sample: Sample, labels: Ints) -> None:
     """Thread 0 leads, and returns when the tree is grown or growth pauses. The others return when they are idle."""
     progress, weight = job.progress[0], job.spread_weight if len(sample.rows) else sample.weight
@@ -105,9 +105,10 @@ def _post_items(index: Index, job: Job, scratch: Scratch) -> int:
         n_cells = _cells_to_work_on(job, node)
         if n_cells:
             _add_items(job, node, n_cells, len(index.n_bins))
-        for position in range(first, progress.n_items if progress.phase == SEARCH else first):
-            job.items[position].subset_start = job.items[position].subset_end = subsets_used
-            subsets_used += min(len(scratch.side_of_label), growing.end - growing.start)
+        if progress.phase == SEARCH:
+            for position in range(first, progress.n_items):
+                job.items[position].subset_start = job.items[position].subset_end = subsets_used
+                subsets_used += min(len(scratch.side_of_label), growing.end - growing.start)
         effort += n_cells
     post(job.board, progress.n_items)
     return effort
@@ -118,7 +119,7 @@ def _cells_to_work_on(job: Job, node: int) -> int:
     """0 if the node sits this phase out."""
     phase, rules, growing = job.progress[0].phase, job.rules[0], job.growing[node]
     if phase == SEND:
-        return (growing.end - growing.start) * (job.nodes[node].left != node)
+        return 0 if job.nodes[node].left == node else growing.end - growing.start
     if phase == SUM and growing.source == NONE:
         return 0
     summed = job.growing[growing.source] if phase == SUM else growing

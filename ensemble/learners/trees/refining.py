@@ -34,9 +34,10 @@ def refine(index: Index, job: Job, scratch: Scratch, search: Record, slot: int, 
     n_open = _ranks_left_open(bounds, mixed, index.bin_start[column], search.limit - search.fixed_cost)
     if _COST_OF_OPENING * n_open < len(rows) + histogram.shape[1] * len(channels):
         return NONE
-    for k in channels[: 0 if inherits else len(channels)]:
-        for b in range(histogram.shape[1]):
-            histogram[k, b] = 0
+    if not inherits:
+        for k in channels:
+            for b in range(histogram.shape[1]):
+                histogram[k, b] = 0
     rank, counting = index.ranking[column, RANK], search.min_leaf > 1
     _add_by_rank(histogram, rank, index.fine_shift, rows, job.by_row, -1 if inherits else 1, counting)
     job.refined[slot, column] = search.node
@@ -56,8 +57,9 @@ def _add_by_rank(histogram: Ints, rank: Ints, shift: int, rows: Ints, by_row: By
     for at in range(len(rows)):
         row = rows[at]
         histogram[by_row.y[row], _fine_bin(rank[row], shift)] += sign * by_row.mass[row]
-    for row in rows[: len(rows) * counting]:
-        histogram[-1, _fine_bin(rank[row], shift)] += sign * by_row.copies[row]
+    if counting:
+        for row in rows:
+            histogram[-1, _fine_bin(rank[row], shift)] += sign * by_row.copies[row]
 
 
 @inlined

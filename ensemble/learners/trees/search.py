@@ -64,7 +64,7 @@ def _wrapped(number: int, factor: int) -> Int:
 
 @inlined
 def _is_binned(index: Index, job: Job, growing: Record, column: int, n_classes: int) -> bool:
-    n_bins = index.n_bins[column] * (job.histograms.shape[3] > 0)
+    n_bins = index.n_bins[column] if job.histograms.shape[3] else 0
     return n_bins > 0 if growing.slot != NONE else pays_to_bin(growing.end - growing.start, n_bins, n_classes)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from ensemble.core.arrays import Int, Ints
 from ensemble.core.compiled import inlined, step
-from ensemble.core.team import reclaim
 from ensemble.data.index import MISSING, RANK, Index
 from ensemble.learners.trees.nodes import place
 from ensemble.learners.trees.state import LEFT, RIGHT, Job, Record, Scratch
@@ -17,8 +16,6 @@ def send_item(index: Index, job: Job, scratch: Scratch, item: Record) -> None:
     rank, stretch = index.ranking[test.column, RANK], slice(item.first_row, item.end_row)
     rows, target = job.rows[growing.depth & 1, stretch], job.rows[1 - (growing.depth & 1), stretch]
     is_last, n_left, gap = growing.depth + 1 == job.rules[0].max_depth, 0, MISSING
-    if job.rules[0].threads > 1 and not is_last:
-        reclaim(target)
     if test.threshold != test.threshold:
         subset = job.subsets[growing.subset_start :][: np.int64(test.labels_end - test.labels_start)]
         for label in subset:
