@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemble.core.arrays import Int, Ints
-from ensemble.core.compiled import inlined, step
+from ensemble.jit.decorators import device_function, inlined
 
 DIGIT_BITS = 11
 _ROW_BITS = 31
@@ -23,7 +23,7 @@ def bit_length(number: int) -> int:
     return bits
 
 
-@step
+@device_function
 def sort_keys(keys: Ints, size: int, bits: int, counts: Ints, rows: Ints) -> None:
     """Fill `rows` in the order of `keys[0, :size]`, whose integers have that many bits. `keys[1]` is spare room."""
     source, target = keys[0, :size], keys[1, :size]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, kernel
 from ensemble.core.errors import InputError
+from ensemble.jit.decorators import inlined, kernel
 
 _MULTIPLIER = 0x5DEECE66D
 _MASK = (1 << 48) - 1

@@ -1,7 +1,7 @@
 """The rule for ties."""
 
 from ensemble.core.arrays import Floats
-from ensemble.core.compiled import inlined
+from ensemble.jit.decorators import inlined
 
 TIE = 1e-12
 """Of candidates this close to the best, the first wins."""

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Int, Ints
-from ensemble.core.compiled import inlined, kernel
 from ensemble.core.radix import DIGIT_BITS, bit_length, key_of, sort_keys
-from ensemble.core.threads import spread, spread_rows, threads_for
 from ensemble.data.schema import Schema
 from ensemble.data.table import Cells
+from ensemble.jit.decorators import inlined, kernel
+from ensemble.jit.threads import spread, spread_rows, threads_for
 
 RANK, ORDER = 0, 1
 MISSING = 0xFFFFFFFF

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Ints
-from ensemble.core.compiled import kernel
 from ensemble.core.errors import InputError
 from ensemble.core.random import JavaRandom
 from ensemble.data.labels import Labels
+from ensemble.jit.decorators import kernel
 
 
 class Split(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ensemble.core.errors import EnsembleError, InputError, import_extra
-from ensemble.core.threads import thread_limit
 from ensemble.experiment.material import Material
 from ensemble.experiment.plan import code_version
 from ensemble.experiment.processes import Finished
 from ensemble.experiment.tasks import Outcome, Task, failed, run_task
+from ensemble.jit.threads import thread_limit
 
 distributed: Any = import_extra("distributed", "dask")
 

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ensemble.core.sources import package_digest
 from ensemble.core.version import __version__
 from ensemble.experiment.material import Division, Material
 from ensemble.experiment.settings import Experiment
 from ensemble.experiment.tasks import Outcome, Task
+from ensemble.jit.sources import package_digest
 from ensemble.registry.specs import Spec, specs_in
 from ensemble.registry.types import BUILT_IN, class_named
 

@@ -5,10 +5,10 @@ from collections.abc import Generator, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack, closing
 
-from ensemble.core.threads import cores, thread_limit
 from ensemble.experiment.material import Material
 from ensemble.experiment.tasks import Outcome, Task, run_task
 from ensemble.experiment.workers import Worker, plug_ins_of
+from ensemble.jit.threads import cores, thread_limit
 
 Finished = Generator[dict[str, Outcome], None, None]
 

@@ -5,9 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints
-from ensemble.core.compiled import kernel
 from ensemble.core.estimator import Estimator, configurable, learned
-from ensemble.core.threads import stop_if_abandoned, thread_limit
 from ensemble.core.ties import first_best
 from ensemble.data.convert import as_table
 from ensemble.data.dataset import Dataset
@@ -15,6 +13,8 @@ from ensemble.data.labels import UNKNOWN, Labels, as_labels, check_length
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
 from ensemble.data.weights import as_weights, note_counts
+from ensemble.jit.decorators import kernel
+from ensemble.jit.threads import stop_if_abandoned, thread_limit
 
 _ROWS_IN_CACHE = 4096
 

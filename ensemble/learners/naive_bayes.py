@@ -7,11 +7,11 @@ import numpy as np
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.estimator import configurable, learned
 from ensemble.core.text import aligned
-from ensemble.core.threads import spread, spread_rows, threads_for
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
+from ensemble.jit.threads import spread, spread_rows, threads_for
 from ensemble.learners.bayes.factors import Factors, Room, sum_log_factors
 from ensemble.learners.bayes.rounding import Rounding, rounding_of
 from ensemble.learners.bayes.sums import BLOCK, FEW_CLASSES, sum_columns

@@ -10,11 +10,11 @@ from ensemble.core.parameters import parameter
 from ensemble.core.protocol import BaseClassifier
 from ensemble.core.random import AliasTable, JavaRandom, independent_seeds
 from ensemble.core.text import counted
-from ensemble.core.threads import spread, threads_for
 from ensemble.data.dataset import Dataset
 from ensemble.data.index import build_index
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
+from ensemble.jit.threads import spread, threads_for
 from ensemble.learners.classifier import most_probable
 from ensemble.learners.tree import DecisionTree
 from ensemble.meta.committee import Committee, Voting

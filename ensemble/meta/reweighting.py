@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import kernel
+from ensemble.jit.decorators import kernel
 
 _LIGHTEST = 1e-200
 """No row's share of the weight falls below this, so that underflow never passes for zero error."""

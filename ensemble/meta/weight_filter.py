@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import kernel
+from ensemble.jit.decorators import kernel
 
 _SORTED_WHOLE = 512
 """Up to this many rows, sorting them all is the quickest way."""

@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from ensemble.core import threads
+from ensemble.jit import threads
 from tests.benchmarks import peers
 from tests.benchmarks.timing import duration, heading, in_turn, ratio, row
 from tests.benchmarks.workloads import generated, reference

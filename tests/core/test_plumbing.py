@@ -10,7 +10,7 @@ import pytest
 from ensemble.core.errors import MissingExtraError, import_extra
 from ensemble.core.files import replacing
 from ensemble.core.text import as_csv, printable
-from ensemble.core.threads import cores, spread
+from ensemble.jit.threads import cores, spread
 
 
 def test_a_full_disk_leaves_the_previous_file_whole(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ensemble import SAMME, DecisionStump, DecisionTree, Labels, Table
-from ensemble.core import threads
+from ensemble.jit import threads
 from ensemble.learners.trees.leaves import leaves_of
 from ensemble.learners.trees.workspace import Workspaces
 from ensemble.testing import datasets

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from ensemble import SAMME, Column, Dataset, DecisionStump, DecisionTree, RandomForest, RealAdaBoost, Schema, Table
-from ensemble.core import threads
 from ensemble.data.index import build_index
+from ensemble.jit import threads
 from ensemble.learners.trees.leaves import leaves_of
 from ensemble.testing import datasets
 from tests.support import twins

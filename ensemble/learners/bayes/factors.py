@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints, aligned_empty
-from ensemble.core.compiled import inlined, kernel, step
+from ensemble.jit.decorators import device_function, inlined, kernel
 
 LOG_FLOOR = math.log(1e-75)
 """No single column can make a class less likely than this."""
@@ -102,7 +102,7 @@ def _add_narrow_columns(
             scores[row, k] += by_class[k, row]
 
 
-@step(fastmath={"contract"})
+@device_function(fastmath={"contract"})
 def _add_narrow_steps(factors: Factors, column: int, k: int, values: Floats, totals: Floats) -> None:
     """The mass of a narrow step is the density times a short series in its width h, which vectorises."""
     mean, h, exponent = factors.mean[column, k], 1 / factors.deviation[column, k], factors.exponent[column]
@@ -130,7 +130,7 @@ def _add_wide_columns(factors: Factors, steps: Floats, columns: Ints, start: int
                 own[row, k] += room.by_row[row, k]
 
 
-@step
+@device_function
 def _add_remembered(
     factors: Factors, column: int, values: Floats, remembered: Floats, terms: Floats, totals: Floats
 ) -> None:
@@ -148,7 +148,7 @@ def _add_remembered(
             totals[row, k] += terms[slot, k]
 
 
-@step
+@device_function
 def _fill(matrix: Floats, value: float) -> None:
     for at in range(matrix.size):
         matrix.flat[at] = value

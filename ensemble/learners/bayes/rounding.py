@@ -6,11 +6,11 @@ import numpy as np
 from attrs import frozen
 
 from ensemble.core.arrays import Flags, Floats, Ints
-from ensemble.core.compiled import kernel
 from ensemble.core.errors import InputError, quoted
-from ensemble.core.threads import spread_rows
 from ensemble.data.index import NUMERIC, ORDER, build_index
 from ensemble.data.table import Cells, Table
+from ensemble.jit.decorators import kernel
+from ensemble.jit.threads import spread_rows
 
 _LONE_VALUE_PRECISION = 0.01
 _LARGEST = sys.float_info.max

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, kernel
+from ensemble.jit.decorators import inlined, kernel
 
 FEW_CLASSES = 6
 """Up to this many, a pass for each class in vector registers beats one pass for all."""

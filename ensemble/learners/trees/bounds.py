@@ -8,7 +8,7 @@ and is repeated for each criterion, so that it compiles to vector instructions.
 import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
-from ensemble.core.compiled import inlined, step
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.impurity import (
     ENTROPY,
     ERROR,
@@ -26,7 +26,7 @@ EDGE, LEFT_WEIGHT, LEFT_FOLDED, RIGHT_WEIGHT, RIGHT_FOLDED, LEFT_COST, RIGHT_COS
 """The rows of `curves`. NOTHING stays 0. From FIRST_CLASS on: the weight left of each edge, for each class present."""
 
 
-@step
+@device_function
 def bound_bins(
     search: Record, histogram: Ints, mixed: Flags, sides: Ints, classes: Ints, curves: Floats, bounds: Floats
 ) -> None:
@@ -65,7 +65,7 @@ def lower_limit(search: Record, edge_costs: Floats) -> None:
     search.limit = min(search.limit, _lowest(edge_costs) + search.fixed_cost + SLACK)
 
 
-@step
+@device_function
 def _lowest(costs: Floats) -> float:
     """Costs that are not negative are ordered as their bits are, and only an integer minimum is vectorised."""
     bits = np.float64(np.inf).view(np.int64)
@@ -133,7 +133,7 @@ def _gini_gain(first: float, second: float, all_first: float, all_second: float)
     return imbalance * imbalance, (first + second) * ((all_first - first) + (all_second - second)) + 1e-17
 
 
-@step
+@device_function
 def _bound_many_classes(criterion: int, curves: Floats, n_classes: int, mixed: Flags, bounds: Floats) -> None:
     """There are too many corners to try. Leave the bin out of both sides, then add the least it can cost to return.
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints
-from ensemble.core.compiled import kernel, step
-from ensemble.core.threads import spread_rows
 from ensemble.data.table import Cells, Table
+from ensemble.jit.decorators import device_function, kernel
+from ensemble.jit.threads import spread_rows
 from ensemble.learners.classifier import Contributions
 from ensemble.learners.trees.forest import Flat, flatten, tree_at
 from ensemble.learners.trees.predictor import BLOCK, descend, room_to_descend
@@ -53,7 +53,7 @@ def _credit_paths(flat: Flat, parents: Ints, cells: Cells, rows: Ints, room: Int
             _climb(nodes, parents[flat.extents[tree, 0] :], expected, room[0, : len(block)], by_column[start:])
 
 
-@step
+@device_function
 def _climb(nodes: Array, parents: Ints, expected: Floats, leaves: Ints, by_column: Floats) -> None:
     n_classes = by_column.shape[2]
     for row in range(len(leaves)):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints, aligned_empty
-from ensemble.core.compiled import inlined, kernel, step
-from ensemble.core.threads import spread_rows
 from ensemble.data.table import Cells, Table
+from ensemble.jit.decorators import device_function, inlined, kernel
+from ensemble.jit.threads import spread_rows
 from ensemble.learners.trees.predictor import BLOCK, descend, room_to_descend
 from ensemble.learners.trees.sweep import NO_CODEBOOK, SMALL, Codebook, codebook_for, encode, sweep
 from ensemble.learners.trees.tree import NODE, Tree
@@ -111,7 +111,7 @@ def _add_scores(
                 )
 
 
-@step
+@device_function
 def _add_votes(nodes: Array, votes: Floats, leaves: Ints, n_classes: int, totals: Floats) -> None:
     if len(votes) < len(nodes) * n_classes:
         for row in range(len(leaves)):

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Floats
-from ensemble.core.threads import in_background, stop_if_abandoned, threads_for
 from ensemble.data.index import build_index
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
+from ensemble.jit.decorators import specialised
+from ensemble.jit.threads import in_background, stop_if_abandoned, threads_for
 from ensemble.learners.trees.impurity import CRITERIA
 from ensemble.learners.trees.phases import work
 from ensemble.learners.trees.state import CONFLICT, GROWN, PLANT, PROGRESS, Sample
@@ -45,7 +46,7 @@ def grow(X: Table, y: Labels, weight: Floats, rules: Rules) -> Tree:
         stop_if_abandoned()
         given = X.cells, sample, space.labels
         if not _compiled:
-            _compiled.append(work.specialised(index, job, space.scratches[0], *given))
+            _compiled.append(specialised(work, index, job, space.scratches[0], *given))
         for thread in range(1, threads):
             if thread not in space.helpers or space.helpers[thread].done():
                 space.helpers[thread] = in_background(_compiled[0], index, job, space.scratches[thread], *given)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ensemble.core.arrays import Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.data.index import LANES, MAX_BINS
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.state import ByRow, Tile
 
 FULL_STRIDE = MAX_BINS + 8
@@ -13,7 +13,7 @@ _RUN = 16_384
 """Neighbouring rows whose classes and masses stay in the cache while every block of columns takes them."""
 
 
-@step
+@device_function
 def clear(histogram: Ints, n_bins: Ints, channels: Ints) -> None:
     for column in range(len(n_bins)):
         for k in channels:
@@ -22,7 +22,7 @@ def clear(histogram: Ints, n_bins: Ints, channels: Ints) -> None:
                 bins[b] = 0
 
 
-@step
+@device_function
 def subtract(histogram: Ints, other: Ints, n_bins: Ints, channels: Ints) -> None:
     for column in range(len(n_bins)):
         for k in channels:
@@ -31,7 +31,7 @@ def subtract(histogram: Ints, other: Ints, n_bins: Ints, channels: Ints) -> None
                 bins[b] -= taken[b]
 
 
-@step
+@device_function
 def add_all_rows(cells: Ints, n_channels: int, stride: int, bins: Ints, common_bin: Ints, by_row: ByRow) -> None:
     """Add the whole table, in which an absent row has no mass, to the columns that have no common bin.
 
@@ -44,7 +44,7 @@ def add_all_rows(cells: Ints, n_channels: int, stride: int, bins: Ints, common_b
                 _add(own, stride, n_channels * stride, words, by_row.y[start:], by_row.mass[start:])
 
 
-@step
+@device_function
 def add_uncommon_rows(
     histogram: Ints, order: Ints, bin_start: Ints, common: int, by_row: ByRow, tally: Ints, classes: Ints
 ) -> None:
@@ -62,7 +62,7 @@ def add_uncommon_rows(
         histogram[k, common] = rest
 
 
-@step
+@device_function
 def add_rows(
     cells: Ints,
     n_channels: int,
@@ -96,7 +96,7 @@ def _fetch(source: Ints, rows: Ints, sign: int, target: Ints) -> None:
         target[at] = sign * source[rows[at]]
 
 
-@step
+@device_function
 def _add(cells: Ints, class_step: int, lane_step: int, words: Ints, y: Ints, amounts: Ints) -> None:
     """Most of a fit is spent here. With constant steps it runs a third faster."""
     if class_step == FULL_STRIDE and lane_step == 2 * FULL_STRIDE:
@@ -113,7 +113,7 @@ def _add_to_lanes(cells: Ints, class_step: int, lane_step: int, words: Ints, y: 
             cells[np.uint64(start + lane * lane_step + (word >> 8 * lane & 255))] += amount
 
 
-@step
+@device_function
 def add_column(histogram: Ints, words: Ints, lane: int, rows: Ints, by_row: ByRow, counting: bool) -> None:
     """Add the rows to one column's `histogram[class, bin]`, for a node that has no slot."""
     for row in rows:

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from ensemble.core.arrays import Int, Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.core.ties import TIE
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.state import LEFT, RIGHT, Record
 
 CRITERIA = ("gini", "entropy", "error")
@@ -64,7 +64,7 @@ def two_class_cost(criterion: int, first: float, second: float) -> float:
     return side_cost(criterion, first + second, fold(criterion, fold(criterion, 0.0, first), second))
 
 
-@step
+@device_function
 def _tally_cost(criterion: int, scale: float, tally: Ints, classes: Ints) -> float:
     weight = folded = 0.0
     for k in classes:
@@ -103,7 +103,7 @@ def offer(search: Record, sides: Ints, classes: Ints, cut: Int, best_sides: Ints
         _accept(search, sides, classes, cut, cost, best_sides)
 
 
-@step
+@device_function
 def _accept(search: Record, sides: Ints, classes: Ints, cut: int, cost: float, best_sides: Ints) -> None:
     if (
         search.cost <= search.good_enough

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ensemble.core.arrays import Array, Ints
-from ensemble.core.compiled import kernel
 from ensemble.data.index import MISSING, ORDER, build_index
 from ensemble.data.table import Cells, Table
+from ensemble.jit.decorators import kernel
 from ensemble.learners.trees.predictor import BLOCK, cell_at, descend, find_leaves, room_to_descend
 from ensemble.learners.trees.state import NONE
 from ensemble.learners.trees.tree import Tree

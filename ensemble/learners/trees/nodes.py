@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.core.ties import first_best
 from ensemble.data.index import MISSING, ORDER, Index
 from ensemble.data.table import Cells
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.state import NONE, ByRow, Job, Record, Sample
 
 _FEW_CLASSES = 4
@@ -41,7 +41,7 @@ def plant(job: Job, sample: Sample, weight: Floats) -> bool:
     return True
 
 
-@step
+@device_function
 def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
     """Lay a view's classes and weights over the whole table."""
     y, copies, conflicts = by_row.y, by_row.copies, 0
@@ -64,7 +64,7 @@ def _lay_out(sample: Sample, by_row: ByRow, weight: Floats) -> bool:
     return conflicts == 0
 
 
-@step
+@device_function
 def _weigh_root(weight: Floats, per_weight: float, by_row: ByRow, tags: Ints, rows: Ints, tally: Ints) -> int:
     """Fill the masses, the tags and the root's tally, list the rows that have weight first, and return their number."""
     y, mass, size, unclaimed = by_row.y, by_row.mass, 0, 0
@@ -104,7 +104,7 @@ def place(target: Ints, row: int, n_placed: int, n_in_front: int) -> None:
     target[np.uint64(n_in_front)] = target[np.uint64(len(target) - 1 - n_placed + n_in_front)] = row
 
 
-@step
+@device_function
 def mark(marks: Ints, rows: Ints, value: int) -> None:
     for position in range(len(rows)):
         marks[rows[position]] = value
@@ -121,7 +121,7 @@ def _mass_of(weight: float, per_weight: float) -> int:
     return max(1, int(weight * per_weight + 0.5))
 
 
-@step
+@device_function
 def rescale(growing: Record, rows: Ints, weight: Floats, by_row: ByRow, tally: Ints) -> None:
     """Give a light node, whose masses have few digits, a finer unit."""
     heaviest, parts = 0.0, 0
@@ -138,7 +138,7 @@ def rescale(growing: Record, rows: Ints, weight: Floats, by_row: ByRow, tally: I
         tally[by_row.y[row]] += by_row.mass[row]
 
 
-@step
+@device_function
 def add_leaf(progress: Record, record: Record, growing: Record, start: int, end: int, depth: int, unit: float) -> None:
     record.threshold, record.left, record.missing = np.inf, progress.n_nodes, progress.n_nodes
     record.column = record.labels_start = record.labels_end = record.label_mask = record.saw_missing = 0
@@ -148,7 +148,7 @@ def add_leaf(progress: Record, record: Record, growing: Record, start: int, end:
     progress.n_nodes, progress.depth = progress.n_nodes + 1, max(progress.depth, depth)
 
 
-@step
+@device_function
 def census(tally: Ints) -> tuple[int, int]:
     """A node's mass, and how many classes it has."""
     mass = classes = 0

@@ -9,8 +9,8 @@ and otherwise the prefixes of each class's order. Many labels are pooled and shr
 import numpy as np
 
 from ensemble.core.arrays import Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.data.index import MISSING
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.impurity import cost_of, left_is_heavier, mass_of, offer
 from ensemble.learners.trees.pooling import measure_labels, pool_groups
 from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, ByRow, Job, Record, Scratch
@@ -18,7 +18,7 @@ from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, ByRow, Job,
 FEW_GROUPS = 10
 
 
-@step
+@device_function
 def group_bins(histogram: Ints, n_bins: int, channels: Ints, groups: Ints, labels: Ints) -> int:
     """Fill the groups for the labels present from a histogram, and return how many there are."""
     count = 0
@@ -32,7 +32,7 @@ def group_bins(histogram: Ints, n_bins: int, channels: Ints, groups: Ints, label
     return count
 
 
-@step
+@device_function
 def group_rows(rows: Ints, rank: Ints, by_row: ByRow, channels: Ints, groups: Ints, labels: Ints) -> int:
     """As `group_bins`, from sorted rows."""
     count = 0
@@ -88,7 +88,7 @@ def offer_groups(
         _list_subset(search, labels[:count], side_of, pool_side, classes, best, job.subsets)
 
 
-@step
+@device_function
 def _cost_apart(search: Record, groups: Ints, classes: Ints) -> float:
     """With a branch for each group. No subset of them costs less, pooled and shrunk or not."""
     cost = 0.0
@@ -97,7 +97,7 @@ def _cost_apart(search: Record, groups: Ints, classes: Ints) -> float:
     return cost
 
 
-@step
+@device_function
 def _unpool(groups: Ints, group_of: Ints, side_of_group: Ints, channels: Ints, best: Ints) -> None:
     """Give each label the side of the group that it went to, and tally the two sides as they really are."""
     for k in channels:
@@ -117,7 +117,7 @@ def _move_group(sides: Ints, group: Ints, channels: Ints, sign: int) -> None:
         sides[RIGHT, k] -= sign * group[k]
 
 
-@step
+@device_function
 def _offer_labels(
     search: Record, groups: Ints, labels: Ints, n_labels: int, sides: Ints, classes: Ints, best_sides: Ints
 ) -> None:
@@ -133,7 +133,7 @@ def _offer_labels(
             _move_group(sides, groups[position], classes, -1)
 
 
-@step
+@device_function
 def _offer_subsets(
     search: Record, groups: Ints, order: Ints, sides: Ints, classes: Ints, channels: Ints, best_sides: Ints
 ) -> None:
@@ -157,7 +157,7 @@ def _offer_subsets(
             _move_group(sides, groups[order[0, size - 1]], channels, -1)
 
 
-@step
+@device_function
 def _mark_subset(search: Record, groups: Ints, order: Ints, classes: Ints, side_of_group: Ints) -> None:
     """Spell out the subset that `_offer_subsets` left in `search.cut`."""
     count = len(groups)
@@ -175,7 +175,7 @@ def _tries_all_subsets(search: Record, count: int, classes: Ints) -> bool:
     return count <= FEW_GROUPS and (len(classes) > 2 or search.min_leaf > 1)
 
 
-@step
+@device_function
 def _order_by_share(groups: Ints, k: int, classes: Ints, order: Ints) -> None:
     """Shell-sort the groups into `order[0]` by the share of class k. Shares that tie keep the labels' order."""
     count, gap = len(groups), 1
@@ -194,7 +194,7 @@ def _order_by_share(groups: Ints, k: int, classes: Ints, order: Ints) -> None:
         gap //= 3
 
 
-@step
+@device_function
 def _list_subset(
     search: Record, labels: Ints, side_of_group: Ints, pool_side: int, classes: Ints, best: Ints, subsets: Ints
 ) -> None:

@@ -3,15 +3,15 @@
 import numpy as np
 
 from ensemble.core.arrays import Floats, Int, Ints
-from ensemble.core.compiled import step
 from ensemble.core.radix import bit_length, key_of, sort_keys
 from ensemble.data.index import MAX_BINS
+from ensemble.jit.decorators import device_function
 from ensemble.learners.trees.bounds import EDGE, bound_bins
 from ensemble.learners.trees.impurity import SLACK, offer
 from ensemble.learners.trees.state import LEFT, RIGHT, ByRow, Record, Strips
 
 
-@step
+@device_function
 def sort_rows(rank: Ints, rows: Ints, low: int, high: int, keys: Ints, counts: Ints, ordered: Ints) -> int:
     """Sort into `ordered` those rows whose rank is in `range(low, high)`, and return how many they are."""
     size: Int = 0
@@ -22,7 +22,7 @@ def sort_rows(rank: Ints, rows: Ints, low: int, high: int, keys: Ints, counts: I
     return size
 
 
-@step
+@device_function
 def pick_rows(candidates: Ints, marks: Ints, wanted: int, ordered: Ints) -> int:
     """List the candidates that have the wanted mark. From a stretch of the table's own order, they come sorted."""
     size = 0
@@ -32,7 +32,7 @@ def pick_rows(candidates: Ints, marks: Ints, wanted: int, ordered: Ints) -> int:
     return size
 
 
-@step
+@device_function
 def move_bins(sides: Ints, histogram: Ints, start: int, end: int, channels: Ints) -> None:
     """Move a run of bins from the right side to the left."""
     for k in channels:
@@ -43,7 +43,7 @@ def move_bins(sides: Ints, histogram: Ints, start: int, end: int, channels: Ints
         sides[RIGHT, k] -= moved
 
 
-@step
+@device_function
 def scan_rows(
     search: Record,
     rows: Ints,
@@ -80,7 +80,7 @@ def scan_rows(
         move_bins(sides, strips.histogram, moved, n_bins, channels)
 
 
-@step
+@device_function
 def _fill_strips(histogram: Ints, n_bins: int, rows: Ints, fineness: int, by_row: ByRow, channels: Ints) -> None:
     if len(channels) == 2 and fineness >= 3:  # Sums in registers do not wait on each other as those in memory do.
         for b in range(1, n_bins):
@@ -100,7 +100,7 @@ def _fill_strips(histogram: Ints, n_bins: int, rows: Ints, fineness: int, by_row
             histogram[-1, np.uint32(1 + (position >> fineness))] += by_row.copies[rows[position]]
 
 
-@step
+@device_function
 def _offer_each(
     search: Record, rows: Ints, count: int, rank: Ints, by_row: ByRow, sides: Ints, classes: Ints, best_sides: Ints
 ) -> None:

@@ -1,9 +1,9 @@
 """Opening the bins of a numeric column whose bounds have not ruled them out."""
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.core.radix import bit_length
 from ensemble.data.index import ORDER, RANK, Index
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.bounds import EDGE, bound_bins, lower_limit
 from ensemble.learners.trees.impurity import offer
 from ensemble.learners.trees.nodes import place_of
@@ -48,7 +48,7 @@ def open_bins(
         scan_ordered(job, scratch, search, ordered, rank, channels, best)
 
 
-@step
+@device_function
 def _next_open(bounds: Floats, start: int, limit: float) -> int:
     rest = bounds[start:]
     for b in range(len(rest)):

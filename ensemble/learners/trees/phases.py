@@ -1,10 +1,10 @@
 """The growing kernel. A batch of nodes is summed, searched and sent down, by any threads that are at hand."""
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined, kernel
-from ensemble.core.team import PATIENCE, all_finished, assign, claim, finish, post, wait
 from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
+from ensemble.jit.decorators import inlined, kernel
+from ensemble.jit.work_queue import PATIENCE, all_finished, assign, claim, finish, post, wait
 from ensemble.learners.trees.nodes import harvest, plant
 from ensemble.learners.trees.pooling import mark_many_labels
 from ensemble.learners.trees.search import search_item

@@ -8,10 +8,10 @@ believed with the credibility nρ / (nρ + 1 − ρ). Under weights, n is Kish's
 import math
 
 from ensemble.core.arrays import Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.core.radix import bit_length
 from ensemble.data.evidence import FEW_LABELS, LARGE_LABEL
 from ensemble.data.index import MISSING, RANK, Index
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.impurity import TINY, mass_of
 from ensemble.learners.trees.state import NONE, WHOLE, Job, Pooling, Record, Scratch
 
@@ -29,7 +29,7 @@ def mark_many_labels(index: Index, job: Job, room: Ints) -> None:
         job.has_many_labels[column] = index.n_labels[column] > FEW_LABELS and _has_many(rows, rank, room)
 
 
-@step
+@device_function
 def _has_many(rows: Ints, rank: Ints, seen: Ints) -> bool:
     count = 0
     for row in rows:
@@ -59,7 +59,7 @@ def measure_labels(
         own[_ROWS], own[_SQUARES] = round(weight * len(rows)), int(weight * growing.squares)
 
 
-@step
+@device_function
 def _sum_squares(search: Record, rows: Ints, mass: Ints) -> int:
     shift, total = max(0, bit_length(int(1 / search.scale)) - 31), 0
     for at in range(len(rows)):
@@ -68,7 +68,7 @@ def _sum_squares(search: Record, rows: Ints, mass: Ints) -> int:
     return int(total * (search.scale * 2.0**shift) ** 2 * _ONE)
 
 
-@step
+@device_function
 def _sum_by_label(search: Record, rows: Ints, rank: Ints, mass: Ints, labels: Ints, sums: Ints) -> None:
     """Count each label's rows, and sum their squared weights. A row that was drawn twice is one heavier row."""
     for label in labels:
@@ -80,7 +80,7 @@ def _sum_by_label(search: Record, rows: Ints, rank: Ints, mass: Ints, labels: In
         own[_SQUARES] += int(weight * weight * _ONE)
 
 
-@step
+@device_function
 def pool_groups(
     search: Record, n_rows: int, count: int, scratch: Scratch, classes: Ints, channels: Ints
 ) -> tuple[int, int]:

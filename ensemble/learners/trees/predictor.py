@@ -3,10 +3,10 @@
 import numpy as np
 
 from ensemble.core.arrays import Array, Ints
-from ensemble.core.compiled import inlined, kernel, step
-from ensemble.core.threads import spread_rows
 from ensemble.data.index import MISSING
 from ensemble.data.table import Cells, Table
+from ensemble.jit.decorators import device_function, inlined, kernel
+from ensemble.jit.threads import spread_rows
 from ensemble.learners.trees.state import Record
 from ensemble.learners.trees.tree import MASK_BITS, Tree
 
@@ -38,7 +38,7 @@ def _find_leaves(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Int
             found[position] = room[0, position]
 
 
-@step
+@device_function
 def descend(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, room: Ints) -> None:
     """Leave in `room[0]` the leaf of each row."""
     at, moving = room[0], room[1]

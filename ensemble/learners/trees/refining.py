@@ -6,8 +6,8 @@ That happens once boosting has left only noise, in which bins of over √n rows 
 import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.data.index import RANK, Index
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.nodes import place_of
 from ensemble.learners.trees.state import NONE, ByRow, Job, Record, Scratch
 
@@ -44,7 +44,7 @@ def refine(index: Index, job: Job, scratch: Scratch, search: Record, slot: int, 
     return slot
 
 
-@step
+@device_function
 def _ranks_left_open(bounds: Floats, mixed: Flags, bin_start: Ints, limit: float) -> int:
     count = 0
     for b in range(1, len(mixed)):
@@ -52,7 +52,7 @@ def _ranks_left_open(bounds: Floats, mixed: Flags, bin_start: Ints, limit: float
     return count
 
 
-@step
+@device_function
 def _add_by_rank(histogram: Ints, rank: Ints, shift: int, rows: Ints, by_row: ByRow, sign: int, counting: bool) -> None:
     for at in range(len(rows)):
         row = rows[at]

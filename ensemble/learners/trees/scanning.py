@@ -3,8 +3,8 @@
 import numpy as np
 
 from ensemble.core.arrays import Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.core.ties import TIE
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.impurity import cost_of, mass_of
 from ensemble.learners.trees.state import ABSENT, LEFT, NONE, RIGHT, WHOLE, Job, Record, Scratch
 
@@ -20,7 +20,7 @@ def begin_search(search: Record, job: Job, scratch: Scratch, node: int) -> int:
     return present + (rules.min_leaf > 1)
 
 
-@step
+@device_function
 def _reset(search: Record, rules: Record, growing: Record, tally: Ints, sides: Ints, room: Ints) -> int:
     present = 0
     for k in range(len(tally)):

@@ -6,8 +6,8 @@ Only the bins whose bound beats the best so far are opened. A small node's rows 
 import numpy as np
 
 from ensemble.core.arrays import Int, Ints
-from ensemble.core.compiled import inlined
 from ensemble.data.index import LANES, MISSING, NUMERIC, RANK, Index
+from ensemble.jit.decorators import inlined
 from ensemble.learners.trees.histogram import add_column, clear, pays_to_bin
 from ensemble.learners.trees.nodes import place_of
 from ensemble.learners.trees.nominal import group_bins, group_rows, offer_groups

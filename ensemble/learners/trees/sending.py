@@ -3,8 +3,8 @@
 import numpy as np
 
 from ensemble.core.arrays import Int, Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.data.index import MISSING, RANK, Index
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.nodes import place
 from ensemble.learners.trees.state import LEFT, RIGHT, Job, Record, Scratch
 
@@ -50,7 +50,7 @@ def join_stretches(job: Job, node: int) -> None:
     job.growing[left].end = job.growing[left + 1].start = middle
 
 
-@step
+@device_function
 def _swap(some: Ints, others: Ints) -> None:
     for at in range(len(some)):
         some[at], others[at] = others[at], some[at]
@@ -62,7 +62,7 @@ def _gap(rank: int, cut: int) -> np.uint32:
     return np.uint32(rank - cut - 1)
 
 
-@step
+@device_function
 def _deal_by_rank(cut: int, missing_go_left: bool, rank: Ints, rows: Ints, target: Ints) -> tuple[int, int]:
     """Return how many rows went left, and the least gap."""
     n_left: Int = 0
@@ -75,7 +75,7 @@ def _deal_by_rank(cut: int, missing_go_left: bool, rank: Ints, rows: Ints, targe
     return n_left, int(least)
 
 
-@step
+@device_function
 def _deal_by_label(sides: Ints, rank: Ints, rows: Ints, target: Ints) -> int:
     n_left = 0
     for at in range(len(rows)):
@@ -86,7 +86,7 @@ def _deal_by_label(sides: Ints, rank: Ints, rows: Ints, target: Ints) -> int:
     return n_left
 
 
-@step
+@device_function
 def _mark_by_rank(test: Record, cut: int, rank: Ints, rows: Ints, leaves: Ints) -> int:
     least, left, missing = np.uint32(MISSING), test.left, test.missing
     for at in range(len(rows)):
@@ -95,7 +95,7 @@ def _mark_by_rank(test: Record, cut: int, rank: Ints, rows: Ints, leaves: Ints) 
     return int(least)
 
 
-@step
+@device_function
 def _mark_all_by_rank(test: Record, cut: int, rank: Ints, leaves: Ints) -> int:
     """The same for neighbouring rows, which runs in vector registers."""
     least, left, missing = np.uint32(MISSING), test.left, test.missing
@@ -105,7 +105,7 @@ def _mark_all_by_rank(test: Record, cut: int, rank: Ints, leaves: Ints) -> int:
     return int(least)
 
 
-@step
+@device_function
 def _mark_by_label(left: int, sides: Ints, rank: Ints, rows: Ints, leaves: Ints) -> None:
     for at in range(len(rows)):
         leaves[rows[at]] = left + _side_of(rank[rows[at]], sides)

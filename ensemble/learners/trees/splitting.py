@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.compiled import inlined
 from ensemble.core.ties import TIE
 from ensemble.data.index import MAX_BINS, NUMERIC, Index
+from ensemble.jit.decorators import inlined
 from ensemble.learners.trees.histogram import pays_to_bin
 from ensemble.learners.trees.impurity import left_is_heavier
 from ensemble.learners.trees.nodes import add_leaf, census, mark, place_of, rescale

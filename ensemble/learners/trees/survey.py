@@ -3,8 +3,8 @@
 import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
-from ensemble.core.compiled import inlined, step
 from ensemble.data.index import LANES, NUMERIC, ORDER, Index
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.learners.trees.bounds import EDGE, bound_bins, lower_limit
 from ensemble.learners.trees.histogram import add_all_rows, add_rows, add_uncommon_rows, clear, subtract
 from ensemble.learners.trees.nodes import place_of
@@ -58,7 +58,7 @@ def bound_column(
         )
 
 
-@step
+@device_function
 def _bound(
     search: Record, rules: Record, bins: Ints, mixed: Flags, sides: Ints, channels: Ints, curves: Floats, bounds: Floats
 ) -> None:

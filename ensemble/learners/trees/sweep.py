@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints
-from ensemble.core.compiled import step
 from ensemble.data.table import Cells
+from ensemble.jit.decorators import device_function
 from ensemble.learners.trees.predictor import cell_at, contains, in_mask
 from ensemble.learners.trees.tree import MASK_BITS
 
@@ -53,7 +53,7 @@ def codebook_for(nodes: Array, labels: Ints, swept: Ints) -> Codebook:
     return Codebook(columns, padded_starts, thresholds, tests)
 
 
-@step
+@device_function
 def encode(book: Codebook, cells: Cells, rows: Ints, values: Floats, below: Ints, codes: Ints) -> None:
     """Fill `codes[position of the column, row]`, by searches that all rows make in step, without a branch."""
     for place in range(len(book.columns)):
@@ -75,7 +75,7 @@ def encode(book: Codebook, cells: Cells, rows: Ints, values: Floats, below: Ints
             )
 
 
-@step
+@device_function
 def sweep(nodes: Array, labels: Ints, tests: Ints, codes: Ints, at: Ints) -> None:
     """Leave in `at` the leaf of each row. Children follow their parents, so one pass over the tests is enough."""
     for row in range(len(at)):

@@ -7,9 +7,9 @@ import numpy as np
 
 from ensemble.core.arrays import Floats, aligned_empty
 from ensemble.core.radix import DIGIT_BITS
-from ensemble.core.team import new_board
 from ensemble.data.index import LANES, MAX_BINS, Index
 from ensemble.data.schema import Schema
+from ensemble.jit.work_queue import new_board
 from ensemble.learners.trees.bounds import FIRST_CLASS
 from ensemble.learners.trees.budget import budget_for
 from ensemble.learners.trees.phases import PARTS_PER_THREAD

@@ -22,7 +22,7 @@ def interpreted(kernel: Callable[..., Any]) -> Callable[..., Any]:
 
 @functools.cache
 def with_wrapping_casts(function: Callable[..., Any]) -> Callable[..., Any]:
-    return FunctionType(function.__code__, function.__globals__ | {"np": _NUMPY})
+    return FunctionType(function.__code__, function.__globals__ | {"np": _NUMPY}, closure=function.__closure__)
 
 
 class _Cast:
@@ -68,16 +68,12 @@ def _as_compiled(value: Any) -> Any:
         return bool(value) if isinstance(value, np.bool_) else np.int64(value)
     if isinstance(value, tuple):
         return getattr(value, "_make", tuple)(map(_as_compiled, value))
-    return (
-        _Record(value) if isinstance(value, np.void) else np.float64(value) if isinstance(value, np.float32) else value
-    )
+    if isinstance(value, np.void):
+        return _Record(value)
+    return np.float64(value) if isinstance(value, np.float32) else value
 
 
 def _plain(result: Any) -> Any:
-    return (
-        tuple(map(_plain, result))
-        if isinstance(result, tuple)
-        else result.item()
-        if isinstance(result, np.generic)
-        else result
-    )
+    if isinstance(result, tuple):
+        return tuple(map(_plain, result))
+    return result.item() if isinstance(result, np.generic) else result

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
-from ensemble.core.compiled import IS_INTERPRETED
+from ensemble.jit.decorators import IS_INTERPRETED
 
 Result = TypeVar("Result")
 

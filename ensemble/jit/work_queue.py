@@ -9,9 +9,11 @@ import functools
 import sys
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ensemble.core.arrays import Ints
-from ensemble.core.compiled import inlined, instruction, step
+from ensemble.jit.decorators import device_function, inlined, intrinsic
+
+Ints = NDArray[np.int64]
 
 PATIENCE = 2_000
 """How often a helper waits for work before it leaves: for about a millisecond in all."""
@@ -50,7 +52,7 @@ def post(board: Ints, count: int) -> None:
     for thread in range(len(board)):
         own = board[thread]
         own[_POSTED], own[_ASSIGNED] = own[_ASSIGNED], 0
-        xchg(own[_UNCLAIMED:], own[_POSTED])
+        atomic_exchange(own[_UNCLAIMED:], own[_POSTED])
 
 
 @inlined
@@ -58,8 +60,8 @@ def claim(board: Ints, thread: int) -> int:
     """Return the thread's next item, or else another thread's, or -1 if there is none."""
     for turn in range(thread, thread + len(board)):
         row = board[turn if turn < len(board) else turn - len(board)]
-        if load(row[_UNCLAIMED:]) > 0:
-            unclaimed = add(row[_UNCLAIMED:], -1)
+        if atomic_load(row[_UNCLAIMED:]) > 0:
+            unclaimed = atomic_add(row[_UNCLAIMED:], -1)
             if unclaimed > 0:
                 return row[_ITEMS + row[_POSTED] - unclaimed]
     return -1
@@ -67,41 +69,41 @@ def claim(board: Ints, thread: int) -> int:
 
 @inlined
 def finish(board: Ints) -> None:
-    add(board[0, _UNFINISHED:], -1)
+    atomic_add(board[0, _UNFINISHED:], -1)
 
 
 @inlined
 def all_finished(board: Ints) -> bool:
-    return load(board[0, _UNFINISHED:]) == 0
+    return atomic_load(board[0, _UNFINISHED:]) == 0
 
 
-@step
+@device_function
 def wait(board: Ints, thread: int) -> None:
     """Return once there may be something to do, or else after offering the core to a thread that has."""
     for _ in range(_LOOKS):
-        if load(board[thread, _UNCLAIMED:]) > 0 or (thread == 0 and all_finished(board)):
+        if atomic_load(board[thread, _UNCLAIMED:]) > 0 or (thread == 0 and all_finished(board)):
             return
-    call(board[thread, _YIELD:])
+    call_address(board[thread, _YIELD:])
 
 
-@instruction
-def call(cell: Ints) -> None:
+@intrinsic
+def call_address(cell: Ints) -> None:
     """Call the C function at this address, which takes no arguments."""
     ctypes.CFUNCTYPE(None)(int(cell[0]))()
 
 
-@instruction
-def load(cell: Ints) -> int:
+@intrinsic
+def atomic_load(cell: Ints) -> int:
     return cell[0]
 
 
-@instruction
-def add(cell: Ints, amount: int) -> int:
+@intrinsic
+def atomic_add(cell: Ints, amount: int) -> int:
     before, cell[0] = cell[0], cell[0] + amount
     return before
 
 
-@instruction
-def xchg(cell: Ints, value: int) -> int:
+@intrinsic
+def atomic_exchange(cell: Ints, value: int) -> int:
     before, cell[0] = cell[0], value
     return before

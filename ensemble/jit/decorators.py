@@ -1,0 +1,100 @@
+"""Numba decorators that import Numba only at the first call, so that `--help` and `check` stay quick.
+
+A kernel takes arrays, trusts its caller and fills the arrays that it is given. It cannot allocate: that
+spares it Numba's reference counting, which costs more than the work in a small tree node.
+"""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast, overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+IS_INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
+
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any], fastmath: set[str] | bool) -> None:
+        functools.update_wrapper(self, function)
+        self._function, self._fastmath = function, fastmath
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        if IS_INTERPRETED:
+            from ensemble.jit.interpreter import interpreted
+
+            return interpreted(self._function)
+        from ensemble.jit.compiler import dispatcher
+
+        return dispatcher(self._function, self._fastmath)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.dispatcher(*arguments)
+
+
+class DeviceFunction:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        inline: bool = False,
+        fastmath: set[str] | bool = False,
+        is_intrinsic: bool = False,
+    ) -> None:
+        self.function, self.inline, self.fastmath, self.is_intrinsic = function, inline, fastmath, is_intrinsic
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        """What a known Numba sees when compiled code calls this."""
+        from ensemble.jit.linker import callable_type
+
+        return callable_type(self)
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Only a kernel that runs as plain Python calls this."""
+        from ensemble.jit.interpreter import with_wrapping_casts
+
+        return with_wrapping_casts(self.function)(*arguments)
+
+
+@overload
+def kernel(function: Function) -> Function: ...
+@overload
+def kernel(*, fastmath: set[str]) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, *, fastmath: set[str] | bool = False) -> Any:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    declare = functools.partial(Kernel, fastmath=fastmath)
+    return declare(function) if function else declare
+
+
+@overload
+def device_function(function: Function) -> Function: ...
+@overload
+def device_function(*, fastmath: set[str]) -> Callable[[Function], Function]: ...
+def device_function(function: Any = None, *, fastmath: set[str] | bool = False) -> Any:
+    """Compile a function that only kernels call. It stays a function, so its loops have the registers to themselves."""
+    declare = functools.partial(DeviceFunction, fastmath=fastmath)
+    return declare(function) if function else declare
+
+
+def inlined(function: Function) -> Function:
+    """A device function that costs less to run than to call, or that takes many arrays."""
+    return cast(Function, DeviceFunction(function, inline=True))
+
+
+def intrinsic(function: Function) -> Function:
+    """Stand for the instruction of that name in `intrinsics.py`. The body says what it does."""
+    return cast(Function, DeviceFunction(function, is_intrinsic=True))
+
+
+def specialised(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """A kernel's machine code for arguments of these types, which it then takes on trust.
+
+    Finding the types of sixty arrays takes as long as growing a small tree.
+    """
+    if IS_INTERPRETED:
+        return function
+    from ensemble.jit.compiler import entry_point
+
+    return entry_point(function.dispatcher, arguments)
