@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ensemble.experiment.reference import reference_page
+from ensemble.experiment.config.reference import reference_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,23 +8,23 @@ from typing import Annotated, Any
 
 import typer
 
+from ensemble.base.estimator import declares_parameters
 from ensemble.cli.arguments import Data, check_output, with_reading_options
 from ensemble.cli.console import progress_bar, say, tell, tell_notes, width
 from ensemble.core.errors import InputError
-from ensemble.core.estimator import declares_parameters
 from ensemble.core.files import write_text
 from ensemble.core.parameters import parameters_of
 from ensemble.core.text import aligned, counted
 from ensemble.data.options import ReadOptions
 from ensemble.data.profile import profile_of
-from ensemble.data.readers import load
 from ensemble.data.samples import SAMPLES
-from ensemble.experiment.config import read_config
-from ensemble.experiment.material import Material
-from ensemble.experiment.reference import json_schema, parameter_rows, reference_page, summary_of
-from ensemble.experiment.results import Results
-from ensemble.experiment.runner import load_materials, run_experiment
-from ensemble.experiment.starter import SCHEMA_FILE, starter_config
+from ensemble.experiment.config.parsing import read_config
+from ensemble.experiment.config.reference import json_schema, parameter_rows, reference_page, summary_of
+from ensemble.experiment.config.starter import SCHEMA_FILE, starter_config
+from ensemble.experiment.results.results import Results
+from ensemble.experiment.run.datasets import LoadedDataset
+from ensemble.experiment.runner import load_datasets, run_experiment
+from ensemble.readers import load
 from ensemble.registry.types import BUILT_IN, class_named, plug_ins
 
 Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="The experiment's YAML file.")]
@@ -54,7 +54,7 @@ def run(
         tell(f"Stopped. The finished folds are saved in {out}; the same command resumes.")
         raise typer.Exit(130) from None
     say(results.as_text(width()) + "\n")
-    _tell_remarks(results.materials)
+    _tell_remarks(results.datasets)
     tell_notes("Note", results.advice)
     tell_notes("Failed", results.failures)
     if results.set_aside:
@@ -74,19 +74,19 @@ def _page(results: Results) -> str:
     return report_html(results)
 
 
-def _tell_remarks(materials: dict[str, Material]) -> None:
-    for name, material in materials.items():
-        for remark in material.remarks:
+def _tell_remarks(datasets: dict[str, LoadedDataset]) -> None:
+    for name, loaded in datasets.items():
+        for remark in loaded.remarks:
             tell(f"{name}: {remark}")
 
 
 def check(config: Config) -> None:
     """Check a config and its data files, without training."""
     experiment = read_config(config)
-    materials = load_materials(experiment)
-    _tell_remarks(materials)
-    folds = sum(len(material.divisions(experiment.design)) for material in materials.values()) * len(experiment.models)
-    sizes = counted(len(materials), "data set"), counted(len(experiment.models), "model"), counted(folds, "fold")
+    datasets = load_datasets(experiment)
+    _tell_remarks(datasets)
+    folds = sum(len(loaded.split_ids(experiment.evaluation)) for loaded in datasets.values()) * len(experiment.models)
+    sizes = counted(len(datasets), "data set"), counted(len(experiment.models), "model"), counted(folds, "fold")
     say(f"{config} is valid: {', '.join(sizes)}.")
 
 

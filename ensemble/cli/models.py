@@ -9,20 +9,20 @@ import typer
 
 from ensemble.cli.arguments import Data, ModelFile, ModelSpec, check_output, split_names, with_reading_options
 from ensemble.cli.console import say, tell
+from ensemble.cli.predicting import write_predictions
+from ensemble.cli.showing import model_text
 from ensemble.core.errors import InputError
 from ensemble.core.files import replacing
 from ensemble.core.text import counted
 from ensemble.data.notes import unseen_cells
 from ensemble.data.options import ReadOptions
 from ensemble.data.profile import profile_of, schema_lines
-from ensemble.data.readers import load, load_test
 from ensemble.evaluation import validation
-from ensemble.experiment.config import read_spec
+from ensemble.experiment.config.parsing import read_spec
+from ensemble.readers import load, load_test
 from ensemble.registry.specs import build
 from ensemble.storage.model_file import Reading, check_savable, is_model_file, load_model, save_model
-from ensemble.storage.onnx_export import to_onnx
-from ensemble.storage.predicting import write_predictions
-from ensemble.storage.showing import model_text
+from ensemble.storage.onnx.graph import to_onnx
 
 
 @with_reading_options

@@ -1,1 +1,1 @@
-"""What every other folder stands on: the protocol, parameters, errors, compilation and random numbers."""
+"""What every other folder stands on: errors, text, files, parameters and random numbers."""

@@ -19,5 +19,5 @@ CACHE_LINE = 64
 def aligned_empty(shape: tuple[int, ...], kind: DTypeLike = np.float64) -> Array:
     """As `np.empty`, starting on a cache line. A vector that straddles two lines takes twice as long to move."""
     size = math.prod(shape) * np.dtype(kind).itemsize
-    room = np.empty(size + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, kind, room, -room.ctypes.data % CACHE_LINE)
+    buffer = np.empty(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, kind, buffer, -buffer.ctypes.data % CACHE_LINE)

@@ -12,7 +12,6 @@ import attrs
 import numpy as np
 
 from ensemble.core.errors import InputError, quoted, suggestion
-from ensemble.core.protocol import BaseClassifier
 
 Function = typing.TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,7 +23,6 @@ _NOUNS = {
     str: "text",
     dict: "a mapping",
     type(None): "null",
-    BaseClassifier: "a model",
 }
 
 
@@ -55,6 +53,10 @@ class Parameter:
         return [kind for kind in self.kinds if isinstance(kind, str)]
 
     @property
+    def takes_model(self) -> bool:
+        return any(isinstance(kind, type) and hasattr(kind, "fit") for kind in self.kinds)
+
+    @property
     def item(self) -> "Parameter | None":
         """What each element must be, if this parameter accepts a list."""
         lists = [kind for kind in self.kinds if typing.get_origin(kind) in (list, tuple)]
@@ -71,7 +73,7 @@ class Parameter:
             if kind in _NOUNS
         ]
         lists = [f"a list, each {self.item.expected}"] if self.item else []
-        return " or ".join([*self.choices, *nouns, *lists])
+        return " or ".join([*self.choices, *["a model"] * self.takes_model, *nouns, *lists])
 
     def accepts(self, value: Any) -> bool:
         if isinstance(value, str):
@@ -85,7 +87,7 @@ class Parameter:
             return (item := self.item) is not None and all(map(item.accepts, value))
         if value is None or isinstance(value, Mapping):
             return (type(None) if value is None else dict) in self.kinds
-        return BaseClassifier in self.kinds and not isinstance(value, type) and _is_learner(value)
+        return self.takes_model and not isinstance(value, type) and _is_learner(value)
 
     def hint(self, value: Any) -> str:
         """The nearest choice, where there are too many to see it at a glance."""

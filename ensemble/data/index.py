@@ -66,22 +66,25 @@ def build_index(values: Floats, schema: Schema) -> Index:
     )
     cells, ideal_ends, bytes_of_bins = Cells.of(values, schema), _ideal_bin_ends(n_rows), index.bins.view(np.uint8)
     spread_rows(lambda run: _transpose(cells, run.start, run.stop, by_column), n_rows, n_columns)
-    rooms = threading.local()
+    buffers = threading.local()
 
     def index_column(column: int) -> None:
-        if not hasattr(rooms, "keys"):
-            rooms.keys, rooms.rows = np.empty((2, n_rows), np.int64), np.empty(n_rows + (1 << DIGIT_BITS), np.uint32)
-        own, order, ascending = by_column[column], rooms.rows[:n_rows], rooms.keys[0].view(np.float64)
+        if not hasattr(buffers, "keys"):
+            buffers.keys, buffers.rows = (
+                np.empty((2, n_rows), np.int64),
+                np.empty(n_rows + (1 << DIGIT_BITS), np.uint32),
+            )
+        own, order, ascending = by_column[column], buffers.rows[:n_rows], buffers.keys[0].view(np.float64)
         if index.n_labels[column] != NUMERIC:
             ascending[:] = own
             _rank_labels(index, column, ascending, bytes_of_bins)
             return
-        present, settled = _sort(own, rooms.keys, rooms.rows[n_rows:], order, ascending)
+        present, settled = _sort(own, buffers.keys, buffers.rows[n_rows:], order, ascending)
         if not settled:
             order[:] = np.argsort(own, kind="stable")
             ascending[:] = own[order]
         _rank_numbers(
-            index, column, order, ascending[:present], ideal_ends, rooms.keys[1].view(np.uint8), bytes_of_bins
+            index, column, order, ascending[:present], ideal_ends, buffers.keys[1].view(np.uint8), bytes_of_bins
         )
 
     spread(index_column, n_columns, threads_for(values.size) if n_rows > 5000 else 1)

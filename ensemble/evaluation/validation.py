@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ensemble.base.estimator import Estimator
+from ensemble.base.protocol import BaseClassifier
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import BoostingWarning, InputError, InputTypeError, warn
-from ensemble.core.estimator import Estimator
-from ensemble.core.protocol import BaseClassifier
+from ensemble.core.scores import most_probable
 from ensemble.data.dataset import Dataset
 from ensemble.data.doubts import note_doubts, note_rare_classes
 from ensemble.data.labels import UNKNOWN
@@ -16,7 +17,6 @@ from ensemble.data.splits import Folds
 from ensemble.data.table import Table
 from ensemble.evaluation.metrics import Evaluation, prior_errors
 from ensemble.jit.threads import spread, thread_limit, threads_for
-from ensemble.learners.classifier import most_probable
 from ensemble.meta.members import class_probabilities, is_built_in, predicted_codes, train_on
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from ensemble.core.errors import InputError, warn
-from ensemble.experiment.config import read_config
-from ensemble.experiment.folder import Folder
-from ensemble.experiment.material import Material
-from ensemble.experiment.outputs import REPORT, writers_for
-from ensemble.experiment.plan import slots_of, tasks_for
-from ensemble.experiment.processes import Finished, run_locally
-from ensemble.experiment.results import Results
-from ensemble.experiment.settings import Experiment
-from ensemble.experiment.tasks import Task
+from ensemble.experiment.config.experiment import Experiment
+from ensemble.experiment.config.parsing import read_config
+from ensemble.experiment.results.outputs import REPORT, writers_for
+from ensemble.experiment.results.results import Results
+from ensemble.experiment.run.datasets import LoadedDataset
+from ensemble.experiment.run.plan import result_keys_of, tasks_for
+from ensemble.experiment.run.processes import Finished, run_locally
+from ensemble.experiment.run.store import ResultStore
+from ensemble.experiment.run.tasks import Task
 
 Progress = Callable[[int, int], None]
 
@@ -39,55 +39,55 @@ def run_experiment(
     experiment = config if isinstance(config, Experiment) else read_config(config)
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"jobs must be a number of processes, or -1 for one on each core, not {jobs}.")
-    materials = load_materials(experiment)
-    slots, writers = slots_of(experiment, materials), writers_for(experiment.design)
+    datasets = load_datasets(experiment)
+    keys, writers = result_keys_of(experiment, datasets), writers_for(experiment.evaluation)
     with contextlib.ExitStack() as stack:
         names = [*writers, REPORT] if report else list(writers)
-        folder = None if out is None else stack.enter_context(Folder.opened(Path(out), names))
-        outcomes = folder.database.saved(slot.key for slot in slots) if folder else {}
-        tasks = list(tasks_for(experiment, slots, outcomes))
-        new = {key for task in tasks for key in task.specs}
+        store = None if out is None else stack.enter_context(ResultStore.opened(Path(out), names))
+        outcomes = store.database.saved(key.digest for key in keys) if store else {}
+        tasks = list(tasks_for(experiment, keys, outcomes))
+        new = {digest for task in tasks for digest in task.specs}
         tell = progress or (lambda done, total: None)
         tell(0, len(tasks))
-        running = stack.enter_context(contextlib.closing(_run(tasks, materials, jobs, scheduler)))
+        running = stack.enter_context(contextlib.closing(_run(tasks, datasets, jobs, scheduler)))
         for done, finished in enumerate(running, 1):
             outcomes |= finished
-            for key, outcome in finished.items():
-                if folder and outcome.failure is None:
-                    folder.database.save(key, outcome)
+            for digest, outcome in finished.items():
+                if store and outcome.failure is None:
+                    store.database.save(digest, outcome)
             tell(done, len(tasks))
-        folds = [(slot, outcomes[slot.key]) for slot in slots]
-        results = Results(experiment, materials, folds, reused=sum(slot.key not in new for slot in slots))
-        if folder:
+        folds = [(key, outcomes[key.digest]) for key in keys]
+        results = Results(experiment, datasets, folds, reused=sum(key.digest not in new for key in keys))
+        if store:
             files = {name: write(results) for name, write in writers.items()}
             run = hashlib.sha256((files["config.yaml"] + files["results.csv"]).encode()).hexdigest()
-            results.set_aside = folder.publish(run, files) or folder.set_aside
+            results.set_aside = store.publish(run, files) or store.set_aside
             if report:
-                folder.publish(run, {REPORT: report(results)})
+                store.publish(run, {REPORT: report(results)})
     for note in results.notes_on_fits:
         warn(note)
     return results
 
 
-def load_materials(experiment: Experiment) -> dict[str, Material]:
+def load_datasets(experiment: Experiment) -> dict[str, LoadedDataset]:
     """Read every data set, and report the problems of all of them at once."""
-    materials, problems = {}, []
+    datasets, problems = {}, []
     for source in experiment.sources:
         try:
-            materials[source.name or source.path] = Material.of(source, experiment.design)
+            datasets[source.name or source.path] = LoadedDataset.of(source, experiment.evaluation)
         except InputError as error:
             problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems))
-    for name, material in materials.items():
-        for note in material.notes:
+    for name, loaded in datasets.items():
+        for note in loaded.notes:
             warn(f"{name}: {note}")
-    return materials
+    return datasets
 
 
-def _run(tasks: list[Task], materials: Mapping[str, Material], jobs: int | None, scheduler: str | None) -> Finished:
+def _run(tasks: list[Task], datasets: Mapping[str, LoadedDataset], jobs: int | None, scheduler: str | None) -> Finished:
     if scheduler is None or not tasks:
-        return run_locally(tasks, materials, jobs)
-    from ensemble.experiment.cluster import run_on_cluster
+        return run_locally(tasks, datasets, jobs)
+    from ensemble.experiment.run.cluster import run_on_cluster
 
-    return run_on_cluster(tasks, materials, scheduler)
+    return run_on_cluster(tasks, datasets, scheduler)

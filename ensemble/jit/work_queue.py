@@ -23,10 +23,10 @@ _UNCLAIMED, _UNFINISHED, _YIELD, _ASSIGNED, _POSTED, _ITEMS = 0, 16, 24, 32, 33,
 """The places in a thread's row of the board. Those that threads compete for have a cache line each."""
 
 
-def new_board(threads: int, most_items: int) -> Ints:
-    board = np.zeros((threads, _ITEMS + most_items + 16), dtype=np.int64)
-    board[:, _YIELD] = _address_of_yield()  # Cached code cannot hold an address, so it reads this one here.
-    return board
+def new_work_queue(threads: int, most_items: int) -> Ints:
+    queue = np.zeros((threads, _ITEMS + most_items + 16), dtype=np.int64)
+    queue[:, _YIELD] = _address_of_yield()  # Cached code cannot hold an address, so it reads this one here.
+    return queue
 
 
 @functools.cache
@@ -39,27 +39,27 @@ def _address_of_yield() -> int:
 
 
 @inlined
-def assign(board: Ints, item: int, thread: int) -> None:
+def assign(queue: Ints, item: int, thread: int) -> None:
     """Queue an item for the thread whose cache is likeliest to hold its data."""
-    board[thread, _ITEMS + board[thread, _ASSIGNED]] = item
-    board[thread, _ASSIGNED] += 1
+    queue[thread, _ITEMS + queue[thread, _ASSIGNED]] = item
+    queue[thread, _ASSIGNED] += 1
 
 
 @inlined
-def post(board: Ints, count: int) -> None:
+def post(queue: Ints, count: int) -> None:
     """Let work start on the `count` items that have been assigned."""
-    board[0, _UNFINISHED] = count
-    for thread in range(len(board)):
-        own = board[thread]
+    queue[0, _UNFINISHED] = count
+    for thread in range(len(queue)):
+        own = queue[thread]
         own[_POSTED], own[_ASSIGNED] = own[_ASSIGNED], 0
         atomic_exchange(own[_UNCLAIMED:], own[_POSTED])
 
 
 @inlined
-def claim(board: Ints, thread: int) -> int:
+def claim(queue: Ints, thread: int) -> int:
     """Return the thread's next item, or else another thread's, or -1 if there is none."""
-    for turn in range(thread, thread + len(board)):
-        row = board[turn if turn < len(board) else turn - len(board)]
+    for turn in range(thread, thread + len(queue)):
+        row = queue[turn if turn < len(queue) else turn - len(queue)]
         if atomic_load(row[_UNCLAIMED:]) > 0:
             unclaimed = atomic_add(row[_UNCLAIMED:], -1)
             if unclaimed > 0:
@@ -68,22 +68,22 @@ def claim(board: Ints, thread: int) -> int:
 
 
 @inlined
-def finish(board: Ints) -> None:
-    atomic_add(board[0, _UNFINISHED:], -1)
+def finish(queue: Ints) -> None:
+    atomic_add(queue[0, _UNFINISHED:], -1)
 
 
 @inlined
-def all_finished(board: Ints) -> bool:
-    return atomic_load(board[0, _UNFINISHED:]) == 0
+def all_finished(queue: Ints) -> bool:
+    return atomic_load(queue[0, _UNFINISHED:]) == 0
 
 
 @device_function
-def wait(board: Ints, thread: int) -> None:
+def wait(queue: Ints, thread: int) -> None:
     """Return once there may be something to do, or else after offering the core to a thread that has."""
     for _ in range(_LOOKS):
-        if atomic_load(board[thread, _UNCLAIMED:]) > 0 or (thread == 0 and all_finished(board)):
+        if atomic_load(queue[thread, _UNCLAIMED:]) > 0 or (thread == 0 and all_finished(queue)):
             return
-    call_address(board[thread, _YIELD:])
+    call_address(queue[thread, _YIELD:])
 
 
 @intrinsic

@@ -5,15 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ensemble.base.classifier import Classifier
+from ensemble.base.estimator import configurable, learned
 from ensemble.core.arrays import Flags, Floats
 from ensemble.core.errors import InputError
-from ensemble.core.estimator import configurable, learned
 from ensemble.core.parameters import parameter
 from ensemble.core.text import printable
 from ensemble.core.ties import TIE
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
-from ensemble.learners.classifier import Classifier
 
 
 @configurable

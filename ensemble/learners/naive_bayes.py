@@ -4,18 +4,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ensemble.base.classifier import Classifier, Contributions
+from ensemble.base.estimator import configurable, learned
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.estimator import configurable, learned
+from ensemble.core.scores import most_probable, softmax
 from ensemble.core.text import aligned
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
 from ensemble.data.schema import Schema
 from ensemble.data.table import Table
 from ensemble.jit.threads import spread, spread_rows, threads_for
-from ensemble.learners.bayes.factors import Factors, Room, sum_log_factors
+from ensemble.learners.bayes.factors import Buffers, Factors, sum_log_factors
 from ensemble.learners.bayes.rounding import Rounding, rounding_of
 from ensemble.learners.bayes.sums import BLOCK, FEW_CLASSES, sum_columns
-from ensemble.learners.classifier import Classifier, Contributions, most_probable, softmax
 
 _LEAST_DEVIATION = 1 / 6
 """In steps: three deviations either way then span one step."""
@@ -77,7 +78,7 @@ class NaiveBayes(Classifier):
 
         def add(run: slice) -> None:
             sum_log_factors(
-                self.factors_, steps, first, end, run.start, base, Room.fitting(*X.shape, n_classes), scores[run]
+                self.factors_, steps, first, end, run.start, base, Buffers.fitting(*X.shape, n_classes), scores[run]
             )
 
         spread_rows(add, len(X), (end - first) * n_classes // 2)

@@ -2,14 +2,15 @@
 
 from typing import Any, ClassVar
 
+from ensemble.base.classifier import Classifier, Contributions
+from ensemble.base.estimator import configurable, learned
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.estimator import configurable, learned
+from ensemble.core.scores import as_shares
 from ensemble.data.table import Table
-from ensemble.learners.classifier import Classifier, Contributions, as_shares
-from ensemble.learners.trees.contributions import contributions_of
-from ensemble.learners.trees.explain import importances_of, rules_of
-from ensemble.learners.trees.leaves import leaves_of
-from ensemble.learners.trees.tree import Tree
+from ensemble.trees.grow.leaves import leaves_of
+from ensemble.trees.inspection import importances_of, rules_of
+from ensemble.trees.predict.contributions import contributions_of
+from ensemble.trees.structure import Tree
 
 
 @configurable

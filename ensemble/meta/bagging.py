@@ -4,20 +4,20 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from ensemble.base.estimator import configurable, learned, seed_parameter
+from ensemble.base.protocol import BaseClassifier
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.estimator import configurable, learned, seed_parameter
 from ensemble.core.parameters import parameter
-from ensemble.core.protocol import BaseClassifier
 from ensemble.core.random import AliasTable, JavaRandom, independent_seeds
+from ensemble.core.scores import most_probable
 from ensemble.core.text import counted
 from ensemble.data.dataset import Dataset
 from ensemble.data.index import build_index
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
 from ensemble.jit.threads import spread, threads_for
-from ensemble.learners.classifier import most_probable
-from ensemble.learners.tree import DecisionTree
-from ensemble.meta.committee import Committee, Voting
+from ensemble.learners.decision_tree import DecisionTree
+from ensemble.meta.combiner import Combiner, Voting
 from ensemble.meta.ensemble import Ensemble, size_parameter
 from ensemble.meta.members import is_built_in, is_tree, train
 
@@ -61,14 +61,14 @@ class Bagged(Ensemble):
         threads = threads_for(30 * size * X.shape[1]) if is_built_in(learner) else 1
         self.estimators_ = spread(grow, self.n_estimators, threads)
         self.estimator_weights_ = np.ones(self.n_estimators)
-        self.convene()
+        self._build_combiner()
         self._forget_out_of_bag()
         if self.oob_score:
             self._score_out_of_bag(data, map(bag, range(self.n_estimators)))
 
-    def committee(self, size: int) -> Committee:
+    def combiner(self, size: int) -> Combiner:
         weights = np.full(size, 1 / size)
-        return Committee(self.estimators_[:size], weights, self.coded_classes_, Voting(self.voting), exponential=False)
+        return Combiner(self.estimators_[:size], weights, self.coded_classes_, Voting(self.voting), exponential=False)
 
     def truncated(self, n_estimators: int) -> Self:
         shorter = super().truncated(n_estimators)
@@ -90,8 +90,8 @@ class Bagged(Ensemble):
         scores = np.zeros((len(data), len(self.coded_classes_)))
         for member, rows in zip(self.estimators_, bags, strict=True):
             if len(left_out := np.flatnonzero(np.bincount(rows, minlength=len(data)) == 0)):
-                ballots = Voting(self.voting).ballots(member, data.X.take(left_out), self.coded_classes_)
-                scores[left_out] += ballots.votes[ballots.group]
+                outputs = Voting(self.voting).outputs(member, data.X.take(left_out), self.coded_classes_)
+                scores[left_out] += outputs.votes[outputs.group]
         voted = scores.any(axis=1)
         right = most_probable(scores[voted]) == data.y.codes[voted]
         self.oob_rows_ = int(voted.sum())

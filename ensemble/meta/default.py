@@ -1,8 +1,8 @@
 """The model that is used when none is named."""
 
-from ensemble.core.estimator import configurable
+from ensemble.base.estimator import configurable
 from ensemble.meta.ensemble import size_parameter
-from ensemble.meta.forest import RandomForest
+from ensemble.meta.random_forest import RandomForest
 
 
 @configurable

@@ -7,14 +7,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from ensemble.base.classifier import Classifier, Contributions
+from ensemble.base.estimator import Estimator, configurable, learned
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError
-from ensemble.core.estimator import Estimator, configurable, learned
 from ensemble.core.parameters import parameter
+from ensemble.core.scores import as_shares, best_rivals, most_probable
 from ensemble.data.labels import UNKNOWN, as_labels, check_length
 from ensemble.data.table import Table
-from ensemble.learners.classifier import Classifier, Contributions, as_shares, best_rivals, most_probable
-from ensemble.meta.committee import Committee
+from ensemble.meta.combiner import Combiner
 
 MAX_MEMBERS = 1_000_000
 _MEMBERS_SHOWN = 10
@@ -41,19 +42,19 @@ class Ensemble(Classifier):
 
     keeps_declared_order: ClassVar[bool] = True
 
-    def committee(self, size: int) -> Committee:
+    def combiner(self, size: int) -> Combiner:
         """How the first `size` members vote."""
         raise NotImplementedError
 
     @property
-    def committee_(self) -> Committee:
+    def combiner_(self) -> Combiner:
         """How all the members vote."""
         self._require_fitted()
-        return self._committee
+        return self._combiner
 
-    def convene(self) -> Self:
-        """Make `committee_` anew from `estimators_` and `estimator_weights_`."""
-        self._committee = self.committee(len(self.estimators_))
+    def _build_combiner(self) -> Self:
+        """Make `combiner_` anew from `estimators_` and `estimator_weights_`."""
+        self._combiner = self.combiner(len(self.estimators_))
         return self
 
     def take_coded_arrays(self, coded: bool) -> None:
@@ -69,10 +70,10 @@ class Ensemble(Classifier):
                 part.check_parameters()
 
     def probabilities(self, X: Table) -> Floats:
-        return self.committee_.probabilities(self.committee_.scores(X))
+        return self.combiner_.probabilities(self.combiner_.scores(X))
 
     def class_codes(self, X: Table) -> Ints:
-        return most_probable(self.committee_.scores(X))
+        return most_probable(self.combiner_.scores(X))
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's summed votes, [row, class]. With two classes, the second's lead over the first, [row]."""
@@ -82,7 +83,7 @@ class Ensemble(Classifier):
     def scores(self, X: Any) -> Floats:
         """Each class's summed votes, [row, class]."""
         with self._threads():
-            return self.by_sorted_class(self.committee_.scores(self.conform(X)))
+            return self.by_sorted_class(self.combiner_.scores(self.conform(X)))
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """What `predict` gives with one member, with two, and so on."""
@@ -91,7 +92,7 @@ class Ensemble(Classifier):
     def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
         """What `predict_proba` gives with one member, with two, and so on."""
         stages = self._stages(self.conform(X))
-        return (self.by_sorted_class(committee.probabilities(scores)) for committee, scores in stages)
+        return (self.by_sorted_class(combiner.probabilities(scores)) for combiner, scores in stages)
 
     def staged_class_codes(self, X: Table) -> Iterator[Ints]:
         return (most_probable(scores) for _, scores in self._stages(X))
@@ -102,7 +103,7 @@ class Ensemble(Classifier):
         check_length(labels, len(scores))
         rows, actual = np.arange(len(scores)), labels.codes_in(self.classes_)
         lead = scores[rows, actual] - (scores[rows, best_rivals(scores, actual)] if scores.shape[1] > 1 else 0)
-        widest = self.committee_.weights.sum() * self.committee_.voting.widest_lead
+        widest = self.combiner_.weights.sum() * self.combiner_.voting.widest_lead
         return np.where(actual == UNKNOWN, np.nan, np.clip(lead / widest, -1, 1))
 
     def hardest_rows(self, X: Any, y: Any, count: int = 10) -> list[HardRow]:
@@ -121,13 +122,13 @@ class Ensemble(Classifier):
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's `scores`, for an ensemble of stumps or trees."""
         with self._threads():
-            return self.committee_.contributions(self.conform(X)).sorted_for(self)
+            return self.combiner_.contributions(self.conform(X)).sorted_for(self)
 
     @property
     def feature_importances_(self) -> Floats:
         """The members' importances, weighted by their votes."""
-        committee = self.committee_
-        pairs = zip(committee.members, committee.weights, strict=True)
+        combiner = self.combiner_
+        pairs = zip(combiner.members, combiner.weights, strict=True)
         return as_shares(np.sum([weight * member.feature_importances_ for member, weight in pairs], axis=0))
 
     def truncated(self, n_estimators: int) -> Self:
@@ -139,7 +140,7 @@ class Ensemble(Classifier):
         shorter.check_parameters()
         shorter.estimators_ = self.estimators_[:n_estimators]
         shorter.estimator_weights_ = self.estimator_weights_[:n_estimators]
-        return shorter.convene()
+        return shorter._build_combiner()
 
     def describe(self) -> str:
         parts = []
@@ -154,7 +155,7 @@ class Ensemble(Classifier):
             parts.append(f"... and {more_members:,} more members, in `estimators_`")
         return "\n".join(parts)
 
-    def _stages(self, X: Table) -> Iterator[tuple[Committee, Floats]]:
-        first = self.committee(1)  # A booster's lone member votes in its own way.
-        for position, scores in enumerate(self.committee_.running_scores(X)):
-            yield (self.committee_, scores) if position else (first, first.scores(X))
+    def _stages(self, X: Table) -> Iterator[tuple[Combiner, Floats]]:
+        first = self.combiner(1)  # A booster's lone member votes in its own way.
+        for position, scores in enumerate(self.combiner_.running_scores(X)):
+            yield (self.combiner_, scores) if position else (first, first.scores(X))

@@ -5,18 +5,18 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from ensemble.base.classifier import Classifier
+from ensemble.base.estimator import Estimator, clone
+from ensemble.base.protocol import BaseClassifier, takes_weights
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.core.errors import InputError, quoted
-from ensemble.core.estimator import Estimator, clone
 from ensemble.core.parameters import once_per_class
-from ensemble.core.protocol import BaseClassifier, takes_weights
 from ensemble.core.random import AliasTable, JavaRandom
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels, matcher_of
 from ensemble.data.matching import UNKNOWN, spelling
 from ensemble.data.table import Table
-from ensemble.learners.classifier import Classifier
-from ensemble.learners.stump import DecisionStump
+from ensemble.learners.decision_stump import DecisionStump
 from ensemble.learners.tree_classifier import TreeClassifier
 
 

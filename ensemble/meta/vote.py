@@ -5,20 +5,20 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from ensemble.base.estimator import configurable, seed_parameter
+from ensemble.base.protocol import BaseClassifier
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
-from ensemble.core.estimator import configurable, seed_parameter
 from ensemble.core.parameters import parameter
-from ensemble.core.protocol import BaseClassifier
 from ensemble.core.random import independent_seeds
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
 from ensemble.data.table import Table
+from ensemble.learners.decision_stump import DecisionStump
+from ensemble.learners.decision_tree import DecisionTree
 from ensemble.learners.naive_bayes import NaiveBayes
-from ensemble.learners.stump import DecisionStump
-from ensemble.learners.tree import DecisionTree
 from ensemble.meta.bagging import voting_parameter
-from ensemble.meta.committee import Committee, Voting
+from ensemble.meta.combiner import Combiner, Voting
 from ensemble.meta.ensemble import Ensemble
 from ensemble.meta.members import train_on
 
@@ -49,11 +49,11 @@ class Vote(Ensemble):
         data, seeds = Dataset(X, y, weight), independent_seeds(self.random_state, len(self._learners))
         self.estimators_ = [train_on(learner, data, seed) for learner, seed in zip(self._learners, seeds, strict=True)]
         self.estimator_weights_ = np.array([1] * len(self.estimators_) if self.weights is None else self.weights, float)
-        self.convene()
+        self._build_combiner()
 
-    def committee(self, size: int) -> Committee:
+    def combiner(self, size: int) -> Combiner:
         weights = self.estimator_weights_[:size] if self.estimator_weights_[:size].any() else np.ones(size)
-        return Committee(
+        return Combiner(
             self.estimators_[:size],
             weights / weights.sum(),
             self.coded_classes_,

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+from ensemble.base.estimator import Estimator, declares_parameters
 from ensemble.core.errors import InputError
-from ensemble.core.estimator import Estimator, declares_parameters
 from ensemble.core.parameters import parameters_of
 from ensemble.registry.types import class_named, name_of
 

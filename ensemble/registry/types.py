@@ -5,16 +5,16 @@ import importlib
 from typing import Any
 
 from ensemble.core.errors import InputError, quoted, suggestion
+from ensemble.learners.decision_stump import DecisionStump
+from ensemble.learners.decision_tree import DecisionTree
 from ensemble.learners.grid_stump import GridStump
 from ensemble.learners.naive_bayes import NaiveBayes
-from ensemble.learners.stump import DecisionStump
-from ensemble.learners.tree import DecisionTree
-from ensemble.meta.adaboost_m1 import AdaBoostM1
 from ensemble.meta.bagging import Bagging
+from ensemble.meta.boosting.adaboost_m1 import AdaBoostM1
+from ensemble.meta.boosting.real_adaboost import RealAdaBoost
+from ensemble.meta.boosting.samme import SAMME
 from ensemble.meta.default import DefaultModel
-from ensemble.meta.forest import RandomForest
-from ensemble.meta.real_adaboost import RealAdaBoost
-from ensemble.meta.samme import SAMME
+from ensemble.meta.random_forest import RandomForest
 from ensemble.meta.vote import Vote
 
 ENTRY_POINTS = "ensemble.classifiers"

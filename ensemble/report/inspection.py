@@ -8,12 +8,12 @@ import numpy as np
 
 from ensemble.core.arrays import Ints
 from ensemble.core.errors import InputError, quoted, suggestion
+from ensemble.core.scores import best_rivals
 from ensemble.data.dataset import Dataset
 from ensemble.evaluation.metrics import Evaluation
 from ensemble.evaluation.validation import predictions_for, score_predictions
-from ensemble.experiment.details import Details, details_of
-from ensemble.experiment.results import Results
-from ensemble.learners.classifier import best_rivals
+from ensemble.experiment.results.results import Results
+from ensemble.experiment.run.details import Details, details_of
 from ensemble.meta.ensemble import HardRow
 
 
@@ -51,10 +51,10 @@ def inspect_results(results: Results, dataset: str, models: Iterable[str] | None
     """Inspect the given models, or all, on one of an experiment's data sets. Those that failed are left out."""
     names, inspections = list(models or results.experiment.models), []
     for position, name in enumerate([dataset, *names]):
-        if name not in (known := list(results.experiment.models if position else results.materials)):
+        if name not in (known := list(results.experiment.models if position else results.datasets)):
             raise InputError(f"The experiment has no {quoted(name)}. {suggestion(name, known)}")
     for name in names:
         if (pooled := results.evaluation(dataset, name)) is not None:
-            data = attrs.evolve(results.materials[dataset].tested, name=dataset)
+            data = attrs.evolve(results.datasets[dataset].tested, name=dataset)
             inspections.append(Inspection(name, data, pooled[1], pooled[0], results.details(dataset, name)))
     return inspections

@@ -12,11 +12,11 @@ import jinja2
 from ensemble.core.files import write_text
 from ensemble.core.text import counted, printable
 from ensemble.data.profile import profile_of
-from ensemble.experiment.comparison import Comparison
-from ensemble.experiment.plan import code_version
-from ensemble.experiment.results import Results
-from ensemble.experiment.tables import figure, notes_of, rows_of, title_of
-from ensemble.meta.history import EXPLANATIONS
+from ensemble.experiment.results.comparison import Comparison
+from ensemble.experiment.results.results import Results
+from ensemble.experiment.results.tables import figure, notes_of, rows_of, title_of
+from ensemble.experiment.run.plan import code_version
+from ensemble.meta.boosting.history import EXPLANATIONS
 from ensemble.report import plots
 from ensemble.report.figures import Picture, picture
 from ensemble.report.inspection import Inspection, inspect_results
@@ -38,7 +38,7 @@ def report_html(results: Results) -> str:
         loader=jinja2.PackageLoader("ensemble.report", "."), autoescape=True, trim_blocks=True
     )
     environment.globals |= {"rows_of": rows_of, "notes_of": notes_of, "title_of": title_of, "colours": plots.COLOURS}
-    datasets = list(results.materials)
+    datasets = list(results.datasets)
     return environment.get_template("page.html").render(
         results=results,
         name=results.experiment.name,
@@ -53,15 +53,15 @@ def report_html(results: Results) -> str:
 
 
 def _method(results: Results) -> str:
-    design, tests = results.experiment.design, [material.test is not None for material in results.materials.values()]
+    evaluation, tests = results.experiment.evaluation, [loaded.test is not None for loaded in results.datasets.values()]
     scheme = (
-        f"a stratified split, {design.split:g} % for training"
-        if design.split
-        else f"stratified {design.folds}-fold cross-validation"
+        f"a stratified split, {evaluation.split:g} % for training"
+        if evaluation.split
+        else f"stratified {evaluation.folds}-fold cross-validation"
     )
-    if design.repeats > 1:
-        scheme += f", repeated {design.repeats} times"
-    scheme += f", seed {design.seed}"
+    if evaluation.repeats > 1:
+        scheme += f", repeated {evaluation.repeats} times"
+    scheme += f", seed {evaluation.seed}"
     if any(tests):
         scheme = "separate test files" if all(tests) else f"{scheme}, or a test file where there is one"
     return f"{counted(len(results.experiment.models), 'model')} on {counted(len(tests), 'data set')}, by {scheme}."
@@ -116,7 +116,7 @@ def _section(results: Results, dataset: str) -> dict[str, Any]:
     scored = [subject.name for subject in subjects] if len(ranked) <= len(plots.COLOURS) else ranked[:_SCORES_DRAWN]
     return {
         "name": dataset,
-        "profile": profile_of(results.materials[dataset].data).splitlines()[:2],
+        "profile": profile_of(results.datasets[dataset].data).splitlines()[:2],
         "subjects": subjects,
         "is_selection": len(featured) < len(ranked),
         "pictures": _pictures(comparison, dataset, scored, subjects, closely) if subjects else [],

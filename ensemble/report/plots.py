@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from ensemble.core.errors import InputError
 from ensemble.core.text import printable, shortened
 from ensemble.evaluation.ranking import roc_curve
-from ensemble.experiment.comparison import Comparison
-from ensemble.experiment.tables import brief_names, title_of
+from ensemble.experiment.results.comparison import Comparison
+from ensemble.experiment.results.tables import brief_names, title_of
 from ensemble.report.inspection import Inspection
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555")

@@ -8,13 +8,13 @@ from typing import Any
 import attrs
 import numpy as np
 
+from ensemble.base.classifier import Classifier
 from ensemble.core.arrays import Array
 from ensemble.core.parameters import once_per_class, parameters_of
 from ensemble.data.schema import Schema
-from ensemble.learners.classifier import Classifier
-from ensemble.learners.trees.tree import NODE
 from ensemble.registry.types import BUILT_IN, name_of
 from ensemble.storage.validation import check_learned, require
+from ensemble.trees.structure import NODE
 
 _DTYPES: dict[str, np.dtype] = {
     "float64": np.dtype("<f8"),

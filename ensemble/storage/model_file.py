@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from ensemble.base.classifier import Classifier
 from ensemble.core.arrays import Array
 from ensemble.core.errors import InputError, located
 from ensemble.core.files import replacing
@@ -17,7 +18,6 @@ from ensemble.data.labels import Labels
 from ensemble.data.options import ReadOptions
 from ensemble.data.schema import Column, Schema
 from ensemble.data.table import Table
-from ensemble.learners.classifier import Classifier
 from ensemble.registry.types import BUILT_IN
 from ensemble.storage.encoding import Decoder, Encoder
 from ensemble.storage.validation import require

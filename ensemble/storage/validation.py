@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from ensemble.base.classifier import Classifier
 from ensemble.core.arrays import Array
-from ensemble.learners.classifier import Classifier
 from ensemble.learners.grid_stump import GridStump
 from ensemble.learners.naive_bayes import NaiveBayes
 from ensemble.learners.tree_classifier import TreeClassifier
-from ensemble.learners.trees.tree import MASK_BITS, NODE, Tree
-from ensemble.meta.booster import Booster
+from ensemble.meta.boosting.booster import Booster
+from ensemble.meta.boosting.history import Trace
 from ensemble.meta.ensemble import Ensemble
-from ensemble.meta.history import Trace
+from ensemble.trees.structure import MASK_BITS, NODE, Tree
 
 
 def require(condition: Any, otherwise: str) -> None:
@@ -106,4 +106,4 @@ def _(model: Ensemble) -> None:
         require(len(model.history_) >= len(model.estimators_), "a booster lacks its history")
         require(model.voting_.kind != "log" or model.voting_.smoothing > 0, "a booster lacks its smoothing")
         model.trace_ = Trace()
-    model.convene()
+    model._build_combiner()

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ensemble.base.estimator import clone
+from ensemble.base.protocol import BaseClassifier, takes_weights
 from ensemble.core.arrays import Array, Floats
-from ensemble.core.estimator import clone
-from ensemble.core.protocol import BaseClassifier, takes_weights
 from ensemble.data.table import Table
 from ensemble.meta.members import reseed
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from ensemble.core.errors import InputError
-from ensemble.data.readers import load, regular
+from ensemble.readers import load, regular
 
 H = "@relation r\n@attribute x numeric\n@attribute c {a,b}\n@data\n"
 RICH = """% A comment

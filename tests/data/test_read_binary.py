@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from ensemble.core.errors import InputError
 from ensemble.data.options import ReadOptions
-from ensemble.data.readers import load, parquet, read_batches
+from ensemble.readers import load, parquet, read_batches
 
 ROWS = [
     ["x", "code", "day", "flag", "c"],

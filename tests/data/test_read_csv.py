@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from ensemble.core.errors import InputError
-from ensemble.data.readers import load, regular
+from ensemble.readers import load, regular
 
 CLEAN = "x,town,c\n1.5,Zürich,a\n-2,São Paulo,b\n1300.25,Zürich,a\n"
 DAY = 86_400_000

@@ -6,8 +6,8 @@ from numpy.testing import assert_array_equal
 
 from ensemble.core.errors import InputError
 from ensemble.data.options import ReadOptions
-from ensemble.data.readers import arff, load, load_test, read_batches, regular, source
 from ensemble.data.schema import Schema
+from ensemble.readers import arff, load, load_test, read_batches, regular, source
 
 TRAIN = "x,code,c / 1.5,007,a / 2,7,b / 3,A1,a"
 PLAIN = ReadOptions()

@@ -5,7 +5,7 @@ import pytest
 from ensemble.core.errors import InputError
 from ensemble.data import limits, schema
 from ensemble.data.options import ReadOptions
-from ensemble.data.readers import load, read_batches, source
+from ensemble.readers import load, read_batches, source
 
 
 def written(path, lines):

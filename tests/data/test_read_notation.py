@@ -7,7 +7,7 @@ import pytest
 
 from ensemble import DecisionStump, InputError, load, load_model, save_model
 from ensemble.data.options import ReadOptions
-from ensemble.data.readers import read_batches, source
+from ensemble.readers import read_batches, source
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ensemble import Dataset, DataWarning, InputError, load
-from ensemble.data.readers import regular
+from ensemble.readers import regular
 from tests.support.examples import CASES
 
 pytestmark = pytest.mark.usefixtures("no_notes")

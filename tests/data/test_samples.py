@@ -7,8 +7,8 @@ from numpy.testing import assert_array_equal
 from sklearn import datasets
 
 from ensemble.core.errors import InputError
-from ensemble.data.readers import load
 from ensemble.data.samples import SAMPLES, gaussian_quantiles, nested_spheres
+from ensemble.readers import load
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -62,7 +62,7 @@ def test_an_unknown_sample_is_refused_with_the_nearest():
 def test_samples_load_without_heavy_libraries():
     script = """
 import sys
-from ensemble.data.readers import load
+from ensemble.readers import load
 from ensemble.data.samples import SAMPLES
 for name in SAMPLES:
     load(f"sample:{name}")

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from ensemble import AdaBoostM1, Bagging, DecisionStump, DecisionTree, InputError, NaiveBayes, Vote
-from ensemble.experiment.config import read_config, read_spec
-from ensemble.experiment.reference import json_schema
+from ensemble.experiment.config.parsing import read_config, read_spec
+from ensemble.experiment.config.reference import json_schema
 from ensemble.registry.specs import build
 from ensemble.registry.types import plug_ins
 from tests.support.examples import CONFIGS

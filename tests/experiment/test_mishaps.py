@@ -16,7 +16,7 @@ import yaml
 from sklearn.exceptions import ConvergenceWarning
 
 from ensemble import DecisionStump, InputError, load_model, run_experiment
-from ensemble.experiment.config import read_config
+from ensemble.experiment.config.parsing import read_config
 from tests.support.examples import wait_for
 
 MAJORITY = "tests.support.plug_ins:Majority"

@@ -11,8 +11,8 @@ from distributed import Client, LocalCluster
 
 from ensemble import AdaBoostM1, InputError, cross_validate, load, run_experiment
 from ensemble.evaluation.metrics import METRICS
-from ensemble.experiment import tasks
-from ensemble.experiment.tables import as_latex, as_markdown
+from ensemble.experiment.results.tables import as_latex, as_markdown
+from ensemble.experiment.run import tasks
 from tests.support.examples import wait_for
 
 MAJORITY = "tests.support.plug_ins:Majority"

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from ensemble import SAMME, DecisionStump, DecisionTree, Labels, Table
 from ensemble.jit import threads
-from ensemble.learners.trees.leaves import leaves_of
-from ensemble.learners.trees.workspace import Workspaces
 from ensemble.testing import datasets
+from ensemble.trees.grow.leaves import leaves_of
+from ensemble.trees.grow.workspace import Workspaces
 from tests.support import twins
 from tests.support.examples import mixed
 
@@ -30,7 +30,7 @@ def test_fine_bins_never_hide_the_best_split(criterion, n_classes, leaf, n_jobs)
     X = Table(cells)
     with threads.thread_limit(n_jobs):
         tree = DecisionTree(5, criterion=criterion, min_samples_leaf=leaf).fit(X, y, weight).tree_
-    assert X.shared(Workspaces).current.job.refined.max() > 0, "no child was searched by fine bins"
+    assert X.shared(Workspaces).current.growth.refined.max() > 0, "no child was searched by fine bins"
     pending = [(0, np.arange(len(y)))]
     while pending:
         node, rows = pending.pop()

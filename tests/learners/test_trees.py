@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 from ensemble import SAMME, Column, Dataset, DecisionStump, DecisionTree, RandomForest, RealAdaBoost, Schema, Table
 from ensemble.data.index import build_index
 from ensemble.jit import threads
-from ensemble.learners.trees.leaves import leaves_of
 from ensemble.testing import datasets
+from ensemble.trees.grow.leaves import leaves_of
 from tests.support import twins
 from tests.support.examples import column, fit, mixed, numeric
 

@@ -18,7 +18,7 @@ from ensemble import (
     RealAdaBoost,
     Vote,
 )
-from ensemble.core.estimator import clone
+from ensemble.base.estimator import clone
 from tests.support.examples import column, fit, mixed, numeric
 
 OF_TREES = [

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ensemble import SAMME, AdaBoostM1, Dataset, DecisionStump, DecisionTree, NaiveBayes, RealAdaBoost
-from ensemble.core.estimator import clone
-from ensemble.meta.reweighting import reweight, weigh_mistakes
-from ensemble.meta.weight_filter import heaviest
+from ensemble.base.estimator import clone
+from ensemble.meta.boosting.weight_filter import heaviest
+from ensemble.meta.boosting.weight_update import reweight, weigh_mistakes
 from ensemble.testing import datasets, weights
 from tests.support import twins
 from tests.support.examples import fit

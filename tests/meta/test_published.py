@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ensemble import AdaBoostM1, DefaultModel, GridStump, RealAdaBoost, cross_validate, evaluate, load
 from ensemble.data.samples import nested_spheres
-from ensemble.experiment.config import read_config, read_spec
+from ensemble.experiment.config.parsing import read_config, read_spec
 from ensemble.registry.specs import build
 from tests.support.examples import CONFIGS, fit
 

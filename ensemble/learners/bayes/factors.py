@@ -36,7 +36,7 @@ class Factors(NamedTuple):
     """[class, label of any nominal column]"""
 
 
-class Room(NamedTuple):
+class Buffers(NamedTuple):
     by_class: Floats
     """[class, row]: a run of rows' sums over the columns whose steps are narrow."""
     by_row: Floats
@@ -48,7 +48,7 @@ class Room(NamedTuple):
     wide: Ints
 
     @classmethod
-    def fitting(cls, n_rows: int, n_columns: int, n_classes: int) -> "Room":
+    def fitting(cls, n_rows: int, n_columns: int, n_classes: int) -> "Buffers":
         padded = n_classes if n_classes <= 4 else -(-n_classes // 8) * 8
         tile, slots = max(1, _TILE // padded), min(_SLOTS if padded <= 8 else _SLOTS // 4, 1 << n_rows.bit_length())
         group = max(1, min(_GROUP, tile, n_columns))
@@ -63,7 +63,7 @@ class Room(NamedTuple):
 
 @kernel
 def sum_log_factors(
-    factors: Factors, steps: Floats, first: int, end: int, start: int, base: Floats, room: Room, scores: Floats
+    factors: Factors, steps: Floats, first: int, end: int, start: int, base: Floats, buffers: Buffers, scores: Floats
 ) -> None:
     """Set `scores[row - start, class]` to `base` plus the log factors of the columns from `first` to `end`."""
     for row in range(len(scores)):
@@ -71,13 +71,15 @@ def sum_log_factors(
             scores[row, k] = base[k]
     n_wide = 0
     for column in range(first, end):
-        room.wide[n_wide] = column
+        buffers.wide[n_wide] = column
         n_wide += not _is_narrow(factors, column)
     if n_wide < end - first:
         for run in range(0, len(scores), _RUN):
-            _add_narrow_columns(factors, steps, first, end, start + run, room.by_class, scores[run : run + _RUN])
-    for group in range(0, n_wide, len(room.terms)):
-        _add_wide_columns(factors, steps, room.wide[group : min(n_wide, group + len(room.terms))], start, room, scores)
+            _add_narrow_columns(factors, steps, first, end, start + run, buffers.by_class, scores[run : run + _RUN])
+    for group in range(0, n_wide, len(buffers.terms)):
+        _add_wide_columns(
+            factors, steps, buffers.wide[group : min(n_wide, group + len(buffers.terms))], start, buffers, scores
+        )
 
 
 @inlined
@@ -117,17 +119,19 @@ def _add_narrow_steps(factors: Factors, column: int, k: int, values: Floats, tot
 
 
 @inlined
-def _add_wide_columns(factors: Factors, steps: Floats, columns: Ints, start: int, room: Room, scores: Floats) -> None:
-    _fill(room.remembered[: len(columns)], np.nan)
-    for tile in range(0, len(scores), len(room.by_row)):
-        own = scores[tile : tile + len(room.by_row)]
-        _fill(room.by_row[: len(own)], 0.0)
+def _add_wide_columns(
+    factors: Factors, steps: Floats, columns: Ints, start: int, buffers: Buffers, scores: Floats
+) -> None:
+    _fill(buffers.remembered[: len(columns)], np.nan)
+    for tile in range(0, len(scores), len(buffers.by_row)):
+        own = scores[tile : tile + len(buffers.by_row)]
+        _fill(buffers.by_row[: len(own)], 0.0)
         for place, column in enumerate(columns):
             values = steps[column, start + tile : start + tile + len(own)]
-            _add_remembered(factors, column, values, room.remembered[place], room.terms[place], room.by_row)
+            _add_remembered(factors, column, values, buffers.remembered[place], buffers.terms[place], buffers.by_row)
         for row in range(len(own)):
             for k in range(own.shape[1]):
-                own[row, k] += room.by_row[row, k]
+                own[row, k] += buffers.by_row[row, k]
 
 
 @device_function

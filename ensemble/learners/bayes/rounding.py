@@ -74,9 +74,9 @@ def rounding_of(X: Table) -> Rounding:
 
 @kernel
 def _measure(
-    cells: Cells, ranking: Ints, n_labels: Ints, present: Flags, room: Floats, precision: Floats, origin: Floats
+    cells: Cells, ranking: Ints, n_labels: Ints, present: Flags, buffer: Floats, precision: Floats, origin: Floats
 ) -> None:
-    values, ascending = room[0], room[1]
+    values, ascending = buffer[0], buffer[1]
     for column in range(len(ranking)):
         if n_labels[column] != NUMERIC:
             continue
@@ -99,20 +99,20 @@ def _measure(
 
 @kernel
 def _count_steps(
-    cells: Cells, rows: Ints, start: int, end: int, precision: Floats, origin: Floats, room: Floats, steps: Floats
+    cells: Cells, rows: Ints, start: int, end: int, precision: Floats, origin: Floats, buffer: Floats, steps: Floats
 ) -> tuple[int, bool]:
     """Return a column that has an infinite value, or -1, and whether `steps` was too coarse for some number."""
     infinite, too_coarse = -1, False
-    for block in range(start, end, len(room)):
-        some = rows[block : min(block + len(room), end)]
+    for block in range(start, end, len(buffer)):
+        some = rows[block : min(block + len(buffer), end)]
         for column in range(len(steps)):
             values, own, has_infinity = cells.flat[column * cells.column_step :], steps[column, block:], False
             for at in range(len(some)):
-                room[at] = values[np.uint64(some[at] * cells.row_step)]
+                buffer[at] = values[np.uint64(some[at] * cells.row_step)]
             size, first = precision[column], origin[column]
             for at in range(len(some)):
-                own[at] = step = max(min(np.rint(room[at] / size), _FARTHEST), -_FARTHEST) - first
-                has_infinity |= abs(room[at]) == np.inf
+                own[at] = step = max(min(np.rint(buffer[at] / size), _FARTHEST), -_FARTHEST) - first
+                has_infinity |= abs(buffer[at]) == np.inf
                 too_coarse |= abs(own[at] - step) > 0
             infinite = column if has_infinity else infinite
     return infinite, too_coarse

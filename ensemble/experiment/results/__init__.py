@@ -1,0 +1,1 @@
+"""What an experiment found: scores, comparisons, tables and output files."""

@@ -1,0 +1,1 @@
+"""One boosting loop, in `booster.py`, and a file for each algorithm."""

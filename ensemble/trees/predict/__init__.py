@@ -1,0 +1,1 @@
+"""Finding the leaves of new rows, and adding up their values."""
