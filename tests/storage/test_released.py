@@ -1,0 +1,66 @@
+"""Files that release 0.1.0 wrote still open, and give its answers. See release-0.1.0/make.py."""
+
+import csv
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ensemble import Table, load_model
+
+RELEASE = Path(__file__).with_name("release-0.1.0")
+EXPECTED = json.loads((RELEASE / "expected.json").read_text())
+
+
+def assert_same_outputs(model, expected):
+    X, order = Table(np.array(expected["rows"], dtype=float), model.schema_), np.argsort(expected["classes"])
+    assert model.classes_.tolist() == sorted(expected["classes"])
+    assert model.predict(X).tolist() == expected["predict"]
+    np.testing.assert_allclose(model.predict_proba(X), np.array(expected["predict_proba"])[:, order], 0, 1e-12)
+    if "feature_importances" in expected:
+        np.testing.assert_allclose(model.feature_importances_, expected["feature_importances"], 0, 1e-12)
+    for name, part in expected.get("contributions", {}).items():
+        found = getattr(model.contributions(X.take([0, 1])), name)
+        np.testing.assert_allclose(found, np.array(part)[..., order], 0, 1e-12)
+    assert str(model) == expected["text"]
+
+
+def assert_same_table(path, released):
+    """Columns are matched by name, since those of the classes are now sorted. Times are left out."""
+    with path.open(encoding="utf-8") as new, released.open(encoding="utf-8") as old:
+        for found, expected in zip(csv.DictReader(new), csv.DictReader(old), strict=True):
+            for name in expected.keys() - {"fit_time", "predict_time"}:
+                if found[name] != expected[name]:
+                    assert float(found[name]) == pytest.approx(float(expected[name]), abs=1e-12), name
+
+
+def saved_folds(folder):
+    with closing(sqlite3.connect(folder / "folds.sqlite")) as database:
+        return set(database.execute("SELECT key, outcome, rows, codes, probabilities FROM folds"))
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith(".model")])
+def test_a_model_file_gives_the_same_outputs(name):
+    assert_same_outputs(load_model(RELEASE / name), EXPECTED[name])
+
+
+def test_a_trained_model_keeps_its_reading_options(command, folder):
+    command("predict", RELEASE / "trained.model", RELEASE / "visits.csv", "--out", "predicted.csv")
+    assert_same_table(folder / "predicted.csv", RELEASE / "visits-predicted.csv")
+
+
+def test_a_run_into_a_results_folder_loses_nothing_and_scores_the_same(command, folder):
+    released, out = RELEASE / "run", shutil.copytree(RELEASE / "run", folder / "run")
+    folds = saved_folds(out)
+    command("run", RELEASE / "experiment.yaml", "--out", out, "--jobs", 1, "--no-report")
+    assert len(folds) == 18
+    assert folds <= saved_folds(out)
+    (earlier,) = (out / "earlier").iterdir()
+    for path in set(released.iterdir()) - {released / "folds.sqlite"}:
+        assert (earlier / path.name).read_bytes() == path.read_bytes()
+    for name in ("results.csv", "summary.csv", "predictions.csv"):
+        assert_same_table(out / name, released / name)
