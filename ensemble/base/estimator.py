@@ -73,17 +73,12 @@ class Estimator:
             raise error(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "coded_classes_" in vars(self)
+        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+        from sklearn.utils import InputTags, Tags, TargetTags
 
-        return Tags(
-            estimator_type="classifier",
-            target_tags=TargetTags(required=True),
-            classifier_tags=ClassifierTags(),
-            input_tags=InputTags(allow_nan=True),
-        )
+        return Tags(estimator_type=None, target_tags=TargetTags(required=True), input_tags=InputTags(allow_nan=True))
 
     def get_metadata_routing(self) -> Any:
         """Whether `fit` and `score` want weights, where scikit-learn routes them. Until that is said, it refuses."""
@@ -139,6 +134,14 @@ def clone(learner: Learner) -> Learner:
     if type(learner) in (list, tuple):
         return type(learner)(map(clone, learner))  # type: ignore[call-arg, call-overload]
     return learner.__sklearn_clone__() if hasattr(learner, "__sklearn_clone__") else copy.deepcopy(learner)
+
+
+def reseed(learner: Any, seed: int) -> None:
+    if hasattr(learner, "random_state"):
+        learner.random_state = seed
+    if hasattr(learner, "get_params") and (not isinstance(learner, Estimator) or learner._parts()):
+        nested = [name for name in learner.get_params() if name.endswith("__random_state")]
+        learner.set_params(**{name: (seed + offset) % 2**32 for offset, name in enumerate(nested, 1)})
 
 
 @once_per_class

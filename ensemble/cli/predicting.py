@@ -5,15 +5,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from ensemble.base.adapter import adapt_fitted
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.core.scores import best_rivals
 from ensemble.core.text import as_csv, printable, spreadsheet_safe
-from ensemble.data.matching import spelling
 from ensemble.data.options import ReadOptions
 from ensemble.data.schema import Column
 from ensemble.data.table import Table
-from ensemble.evaluation.validation import predictions_for
 from ensemble.readers import read_batches
 from ensemble.storage.model_file import FilePath, reading_of
 
@@ -37,28 +36,33 @@ def write_predictions(
 
     if explain:
         _contributions(model, Table(np.empty((0, len(model.schema_))), model.schema_))
-    labels = [spelling(label) if isinstance(label, bytes) else str(label) for label in model.classes_.tolist()]
+    target, adapted = model.target_, adapt_fitted(model, model.schema_, model.target_)
+    labels, outputs = target.names, target.output_columns(np.empty((0, target.n_outputs)))
     reasons = [f"reason_{number}" for number in range(1, REASONS + 1)] if explain else []
     shown = printable if out.isatty() else str
-    heading = as_csv([map(shown, [*keep, "prediction", *(f"p({label})" for label in labels), *reasons])]).encode()
+    heading = as_csv([map(shown, [*keep, "prediction", *outputs, *reasons])]).encode()
     safe_labels = polars.Series([spreadsheet_safe(shown(label)) for label in labels])
     rows, missing, unseen = 0, 0, 0
-    saved, sorted_position = reading_of(model), np.argsort(np.argsort(model.coded_classes_))
+    saved, sorted_position = reading_of(model), np.argsort(np.argsort(target.classes))
     step = max(1, _CELLS_AT_ONCE // (len(labels) * (len(model.schema_) + 1 if explain else 1)))
     for batch in read_batches(
         source, model.schema_, saved.options, target=given.target or saved.target, keep=keep, given=given
     ):
         for start in range(0, len(batch.X), step):
             X = batch.X.take(slice(start, start + step))
-            codes, probabilities = predictions_for(model, X, model.coded_classes_)
-            codes, probabilities = sorted_position[codes], model.by_sorted_class(probabilities)
+            codes, raw = adapted.predict_both(X)
             kept = [batch.kept[name][start : start + step] for name in keep]
-            why = _reasons(model, X, codes, probabilities) if explain else []
+            why = _reasons(model, X, sorted_position[codes], target.in_sorted_order(raw)) if explain else []
             texts = [
                 polars.Series([spreadsheet_safe(shown(cell)) or None for cell in cells], dtype=polars.String)
                 for cells in kept + why
             ]
-            columns = [*texts[: len(keep)], safe_labels.gather(codes), *probabilities.T, *texts[len(keep) :]]
+            columns = [
+                *texts[: len(keep)],
+                safe_labels.gather(codes),
+                *target.output_columns(raw).values(),
+                *texts[len(keep) :],
+            ]
             body = polars.DataFrame({str(at): column for at, column in enumerate(columns)}).write_csv(
                 include_header=False
             )

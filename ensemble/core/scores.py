@@ -46,3 +46,14 @@ def softmax(scores: Floats) -> Floats:
 def as_shares(amounts: Floats) -> Floats:
     """Scale to a sum of 1, unless all are 0."""
     return amounts / (amounts.sum() or 1)
+
+
+def laplace_shares(counts: Floats) -> Floats:
+    """With 1 added to each, as Weka's ZeroR does."""
+    return as_shares(counts + 1)
+
+
+def leads(scores: Floats, codes: Ints) -> Floats:
+    """How far the given class is ahead of its best rival, in each row."""
+    rows = np.arange(len(scores))
+    return scores[rows, codes] - (scores[rows, best_rivals(scores, codes)] if scores.shape[1] > 1 else 0)

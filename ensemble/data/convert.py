@@ -8,6 +8,7 @@ from attrs import evolve
 
 from ensemble.core.arrays import Array, Floats
 from ensemble.core.errors import InputError, InputTypeError, quoted, warn
+from ensemble.data.array import unwrapped
 from ensemble.data.cells.block import Block, CellError, Field, Texts
 from ensemble.data.cells.columns import ColumnReader
 from ensemble.data.cells.frames import field_of_objects, field_of_series, is_number_type
@@ -31,7 +32,7 @@ def as_table(
     Labels that `schema` lacks become missing. In a plain numeric array, a nominal column holds label positions, as a
     table's own array does. Unless `coded`, one whose labels are numbers holds those numbers, as a frame's array does.
     """
-    if isinstance(X, Table):
+    if isinstance(X := unwrapped(X), Table):
         if schema is None or X.schema is schema or X.schema == schema:
             return X
         if X.schema.named or X.schema.nominal:

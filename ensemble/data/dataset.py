@@ -9,9 +9,10 @@ from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
 from ensemble.data.convert import as_table
 from ensemble.data.identifiers import note_named_identifiers
-from ensemble.data.labels import UNKNOWN, Labels, as_training_labels, check_length
+from ensemble.data.labels import Labels, as_training_labels, check_length
 from ensemble.data.options import ReadOptions
 from ensemble.data.table import Table
+from ensemble.data.target import ClassTarget, target_of
 from ensemble.data.weights import as_weights
 
 
@@ -38,6 +39,10 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.X)
 
+    @property
+    def target(self) -> ClassTarget:
+        return target_of(self.y)
+
     def take(self, rows: Any) -> "Dataset":
         """Return a view of the given rows."""
         return evolve(self, X=self.X.take(rows), y=self.y.take(rows), weights=self.weights[rows])
@@ -62,7 +67,7 @@ class Dataset:
 
     def trainable(self) -> "Dataset":
         """The rows that have a class and a weight above 0. To a learner, the others are absent."""
-        known = self.y.codes != UNKNOWN
+        known = self.target.known(self.y)
         if not known.any():
             problem = "No row has a class: all of y is missing or NaN" if len(self) else "The data has no rows"
             raise InputError(f"{problem}, so there is nothing to learn from.")

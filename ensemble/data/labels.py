@@ -44,22 +44,27 @@ class Labels:
         recode = [matcher.position(spelling(label)) for label in self.classes.tolist()]
         return np.array([*recode, UNKNOWN], dtype=np.int32)[self.codes]
 
-    def matched_to(self, classes: Array) -> "Labels":
+    def extending(self, classes: Array) -> "Labels":
         """These rows under a model's classes. Those that it lacks come after its own, so their rows count as errors."""
         codes = self.codes_in(classes)
         if not (is_new := (codes == UNKNOWN) & (self.codes != UNKNOWN)).any():
             return Labels(codes, classes, self.name)
-        new, positions, counts = np.unique(self.codes[is_new], return_inverse=True, return_counts=True)
-        unseen = Counter(dict(zip(map(spelling, self.classes[new].tolist()), counts.tolist(), strict=True)))
-        example = example_of(unseen, matcher_of(classes))
-        if (codes == UNKNOWN).all():
-            advice = "Check their spelling, and how the rows were divided."
-            raise InputError(f"No row to test has a class seen in training: they have {example}. {advice}")
-        warn(
-            f"{counted(unseen.total(), 'row')} with a class never seen in training, such as {example}, count as errors."
-        )
+        new, positions = np.unique(self.codes[is_new], return_inverse=True)
         codes[is_new] = len(classes) + positions
         return Labels(codes, np.array([*classes.tolist(), *self.classes[new].tolist()], dtype=object), self.name)
+
+    def matched_to(self, classes: Array) -> "Labels":
+        """As `extending`, with a note on the classes that the model lacks, or an error if it lacks all."""
+        matched = self.extending(classes)
+        if len(new := matched.classes[len(classes) :]):
+            counts = matched.class_counts()
+            unseen = Counter(dict(zip(map(spelling, new.tolist()), counts[len(classes) :].tolist(), strict=True)))
+            example, rows = example_of(unseen, matcher_of(classes)), counted(unseen.total(), "row")
+            if not counts[: len(classes)].any():
+                advice = "Check their spelling, and how the rows were divided."
+                raise InputError(f"No row to test has a class seen in training: they have {example}. {advice}")
+            warn(f"{rows} with a class never seen in training, such as {example}, count as errors.")
+        return matched
 
     def among(self, classes: Array) -> "Labels":
         """These rows under other `classes`. A row whose class they lack has none."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from attrs import field, frozen
 
-from ensemble.core.arrays import Floats
+from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import InputError, quoted, suggestion
 from ensemble.data.limits import MAX_COLUMNS, MAX_LABELS, check_limit
 from ensemble.data.matching import UNKNOWN, Matcher
@@ -100,6 +100,11 @@ class Schema:
     def nominal(self) -> list[int]:
         """The positions of the nominal columns."""
         return [position for position, column in enumerate(self.columns) if column.is_nominal]
+
+    @functools.cached_property
+    def label_start(self) -> Ints:
+        """With all columns' labels in one list: where each column's start, and where the last end."""
+        return np.cumsum([0, *(len(column.labels or ()) for column in self.columns)])
 
     def positions_in(self, names: Sequence[str]) -> list[int]:
         """Where each of these columns stands among `names`."""

@@ -9,6 +9,7 @@ from ensemble.core.arrays import Ints
 from ensemble.core.errors import InputError
 from ensemble.core.random import JavaRandom
 from ensemble.data.labels import Labels
+from ensemble.data.target import target_of
 from ensemble.jit.decorators import kernel
 
 
@@ -25,7 +26,7 @@ class Folds:
             raise InputError(f"folds must be a whole number from 2 to the number of rows, {len(y):,}, not {count!r}.")
         random = JavaRandom(seed)
         rows = random.shuffled(np.arange(len(y)))
-        _group_by_class(rows, y.codes[rows])
+        _group_by_stratum(rows, target_of(y).strata(y)[rows])
         self.tests = [rows[fold::count] for fold in range(count)]
         self._generators = {0: random}
 
@@ -45,25 +46,26 @@ class Folds:
 
 
 @kernel
-def _group_by_class(rows: Ints, classes: Ints) -> None:
+def _group_by_stratum(rows: Ints, strata: Ints) -> None:
     """Weka's way, which is not a stable sort."""
     cursor = 0
     while cursor < len(rows):
-        current = classes[cursor]
+        current = strata[cursor]
         cursor += 1
         for other in range(cursor, len(rows)):
-            if classes[other] == current:
+            if strata[other] == current:
                 rows[cursor], rows[other] = rows[other], rows[cursor]
-                classes[cursor], classes[other] = classes[other], classes[cursor]
+                strata[cursor], strata[other] = strata[other], strata[cursor]
                 cursor += 1
 
 
 def hold_out(y: Labels, share: float, seed: int | None) -> Split:
-    """Set aside that share of each class for testing, but never all of a class."""
+    """Set aside that share of each stratum for testing, but never all of one."""
     rows = JavaRandom(seed).shuffled(np.arange(len(y)))
-    by_class = np.argsort(y.codes[rows], kind="stable")
+    strata = target_of(y).strata(y)[rows]
+    by_stratum = np.argsort(strata, kind="stable")
     its_turn = np.diff(np.floor(np.arange(len(rows) + 1) * share + 0.5)) > 0
-    follows_its_class = np.diff(y.codes[rows[by_class]], prepend=-2) == 0
+    follows_its_stratum = np.diff(strata[by_stratum], prepend=-2) == 0
     held = np.empty(len(rows), dtype=bool)
-    held[by_class] = (its_turn | np.roll(its_turn & ~follows_its_class, 1)) & follows_its_class
+    held[by_stratum] = (its_turn | np.roll(its_turn & ~follows_its_stratum, 1)) & follows_its_stratum
     return Split(rows[~held], rows[held])

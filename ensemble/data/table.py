@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.arrays import Array, Floats, Int, Ints
 from ensemble.core.errors import InputError
 from ensemble.data.limits import MAX_ROWS, check_limit
 from ensemble.data.schema import Schema
+from ensemble.jit.decorators import inlined
 
 Derived = TypeVar("Derived")
 
@@ -29,6 +30,11 @@ class Cells(NamedTuple):
         flat = values.ravel(order="K")
         flat.flags.writeable = False
         return cls(flat, *steps)
+
+
+@inlined
+def cell_at(cells: Cells, row: Int, column: Int) -> float:
+    return cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]
 
 
 class Table(NDArrayOperatorsMixin):
@@ -127,15 +133,18 @@ class Table(NDArrayOperatorsMixin):
 
     def __getitem__(self, key: Any) -> Any:
         """Selecting rows gives a table, which keeps the schema; any other key gives what an array would."""
-        rows = key[0] if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis else key
-        if isinstance(rows, slice) or (isinstance(rows, list | np.ndarray) and np.ndim(rows) == 1):
-            return self.take(rows)
-        return np.asarray(self)[key]
+        return np.asarray(self)[key] if (rows := row_key(key)) is None else self.take(rows)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"'Table' object has no attribute {name!r}")
         return getattr(np.asarray(self), name)
+
+
+def row_key(key: Any) -> Any:
+    """The rows that an index selects, if it selects nothing else."""
+    rows = key[0] if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis else key
+    return rows if isinstance(rows, slice) or (isinstance(rows, list | np.ndarray) and np.ndim(rows) == 1) else None
 
 
 def _gather(table: Table) -> Floats:

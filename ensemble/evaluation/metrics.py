@@ -9,7 +9,10 @@ import numpy as np
 from attrs import frozen
 
 from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.scores import laplace_shares
+from ensemble.data.dataset import Dataset
 from ensemble.data.labels import UNKNOWN, Labels
+from ensemble.data.target import target_of
 from ensemble.evaluation.ranking import ranking_areas
 from ensemble.evaluation.summary import summary_of
 
@@ -35,8 +38,6 @@ METRICS = {
 }
 """Each is an attribute of `Evaluation`."""
 
-_LEAST_PROBABILITY = 1e-15
-
 
 @frozen(slots=False, eq=False, repr=False)
 class Evaluation:
@@ -49,6 +50,15 @@ class Evaluation:
     weights: Floats
     prior_errors: tuple[float, float] = (np.nan, np.nan)
     """The summed absolute and squared errors of guessing each row by its training set's class shares."""
+
+    @classmethod
+    def of(cls, test: Dataset, predicted: Ints, probabilities: Floats, trained: Floats) -> "Evaluation":
+        """`trained` has the weight of each training class. After those, the test set may list some of its own."""
+        if unseen := len(test.y.classes) - len(trained):
+            trained = np.pad(trained, (0, unseen))
+            probabilities = np.pad(probabilities, ((0, 0), (0, len(trained) - probabilities.shape[1])))
+        errors = _prior_errors(trained, test.y.class_weights(test.weights))
+        return cls(test.y, predicted, probabilities, test.weights, errors)
 
     @classmethod
     def pooled(cls, parts: Sequence["Evaluation"], rows: Sequence[Ints]) -> "Evaluation":
@@ -120,8 +130,7 @@ class Evaluation:
 
     @property
     def log_loss(self) -> float:
-        own = self.probabilities[np.arange(len(self.actual)), self.actual.codes]
-        return _ratio(0 - self._weights @ np.log(np.clip(own, _LEAST_PROBABILITY, 1)), self._weights.sum())
+        return target_of(self.actual).loss(self.actual, self.probabilities, self.weights)
 
     @property
     def mae(self) -> float:
@@ -195,9 +204,9 @@ class Evaluation:
         return f"<pre>{html.escape(str(self))}</pre>"
 
 
-def prior_errors(training_totals: Floats, test_totals: Floats) -> tuple[float, float]:
+def _prior_errors(training_totals: Floats, test_totals: Floats) -> tuple[float, float]:
     """The summed absolute and squared errors of ZeroR, from each class's weight in the two sets."""
-    prior = (training_totals + 1) / (training_totals + 1).sum()
+    prior = laplace_shares(training_totals)
     return float(test_totals @ (2 * (1 - prior))), float(test_totals @ (prior @ prior - 2 * prior + 1))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from ensemble.jit.decorators import DeviceFunction
+from ensemble.jit.decorators import DeviceFunction, with_callees
 from ensemble.jit.intrinsics import INTRINSICS, with_plain_extremes
 from ensemble.jit.sources import source_key
 
@@ -30,7 +30,7 @@ _KEY_MARK = ".key_"
 
 def dispatcher(function: Callable[..., Any], fastmath: set[str] | bool) -> Any:
     """Numba watches only a kernel's own file. Its cache goes by the kernel's name, so that gets a key of all source."""
-    function = with_plain_extremes(function) if USES_INTERNALS else _with_stock_callees(function)
+    function = with_plain_extremes(function if USES_INTERNALS else with_callees(function, _stock))
     function.__qualname__ += f"{_KEY_MARK}{source_key(function)}_{USES_INTERNALS:d}{bool(config.BOUNDSCHECK):d}"
     compiled: Any = numba.njit(function, nogil=True, fastmath=fastmath, **_options())
     try:
@@ -60,20 +60,12 @@ def _options() -> dict[str, Any]:
     return options
 
 
-def _with_stock_callees(function: Callable[..., Any]) -> Callable[..., Any]:
-    copy = with_plain_extremes(function)
-    for name in function.__code__.co_names:
-        if isinstance(callee := copy.__globals__.get(name), DeviceFunction):
-            copy.__globals__[name] = _stock(callee)
-    return copy
-
-
 @functools.cache
 def _stock(callee: DeviceFunction) -> Any:
     if callee.is_intrinsic:
         return INTRINSICS[callee.function.__name__]
     options: Any = _options() | {"forceinline": callee.inline, "fastmath": callee.fastmath, "no_cpython_wrapper": True}
-    return numba.njit(_with_stock_callees(callee.function), **options)
+    return numba.njit(with_plain_extremes(with_callees(callee.function, _stock)), **options)
 
 
 class _Notice(event.Listener):

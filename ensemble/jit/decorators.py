@@ -6,7 +6,8 @@ spares it Numba's reference counting, which costs more than the work in a small 
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from types import FunctionType
 from typing import Any, TypeVar, cast, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,17 +18,17 @@ IS_INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0
 class Kernel:
     def __init__(self, function: Callable[..., Any], fastmath: set[str] | bool) -> None:
         functools.update_wrapper(self, function)
-        self._function, self._fastmath = function, fastmath
+        self.function, self.fastmath = function, fastmath
 
     @functools.cached_property
     def dispatcher(self) -> Any:
         if IS_INTERPRETED:
             from ensemble.jit.interpreter import interpreted
 
-            return interpreted(self._function)
+            return interpreted(self.function)
         from ensemble.jit.compiler import dispatcher
 
-        return dispatcher(self._function, self._fastmath)
+        return dispatcher(self.function, self.fastmath)
 
     def __call__(self, *arguments: Any) -> Any:
         return self.dispatcher(*arguments)
@@ -41,8 +42,10 @@ class DeviceFunction:
         inline: bool = False,
         fastmath: set[str] | bool = False,
         is_intrinsic: bool = False,
+        is_abstract: bool = False,
     ) -> None:
-        self.function, self.inline, self.fastmath, self.is_intrinsic = function, inline, fastmath, is_intrinsic
+        self.function, self.inline, self.fastmath = function, inline, fastmath
+        self.is_intrinsic, self.is_abstract = is_intrinsic, is_abstract
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
@@ -86,6 +89,39 @@ def inlined(function: Function) -> Function:
 def intrinsic(function: Function) -> Function:
     """Stand for the instruction of that name in `intrinsics.py`. The body says what it does."""
     return cast(Function, DeviceFunction(function, is_intrinsic=True))
+
+
+def abstract(function: Function) -> Function:
+    """Declare a device function that has several implementations. `instantiated` chooses one."""
+    return cast(Function, DeviceFunction(function, is_abstract=True))
+
+
+def instantiated(template: Any, implementations: Iterable[Any], name: str) -> Kernel:
+    """A copy of a kernel in which each abstract function is the implementation of the same name."""
+    by_name = {one.function.__name__: one for one in implementations}
+
+    @functools.cache
+    def resolved(callee: DeviceFunction) -> DeviceFunction:
+        if callee.is_abstract:
+            return resolved(by_name[callee.function.__name__])
+        if callee.is_intrinsic:
+            return callee
+        return DeviceFunction(copied(callee.function), inline=callee.inline, fastmath=callee.fastmath)
+
+    def copied(function: Callable[..., Any]) -> Callable[..., Any]:
+        copy = with_callees(function, resolved)
+        copy.__qualname__ += f"_{name}"  # Cached machine code goes by name.
+        return copy
+
+    return Kernel(copied(template.function), template.fastmath)
+
+
+def with_callees(function: Callable[..., Any], replace: Callable[[DeviceFunction], Any]) -> Callable[..., Any]:
+    """A copy that calls `replace(callee)` in place of each device function."""
+    used = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    names = function.__globals__ | {name: replace(one) for name, one in used.items() if isinstance(one, DeviceFunction)}
+    copy = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
+    return functools.update_wrapper(copy, function)
 
 
 def specialised(function: Any, *arguments: Any) -> Callable[..., Any]:

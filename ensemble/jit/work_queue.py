@@ -1,6 +1,6 @@
 """Sharing items of work among threads that are all inside one kernel.
 
-Waking a thread from Python takes as long as a whole tree node does. So a leader posts items on a *board*, and helpers
+Waking a thread from Python takes as long as a whole tree node does. So a leader posts items on a queue, and helpers
 that stay awake for a moment claim them. The leader claims items too, and so never waits for an absent helper.
 """
 
@@ -18,9 +18,9 @@ Ints = NDArray[np.int64]
 PATIENCE = 2_000
 """How often a helper waits for work before it leaves: for about a millisecond in all."""
 _LOOKS = 300
-"""At the board, before a waiting thread yields."""
+"""At the queue, before a waiting thread yields."""
 _UNCLAIMED, _UNFINISHED, _YIELD, _ASSIGNED, _POSTED, _ITEMS = 0, 16, 24, 32, 33, 34
-"""The places in a thread's row of the board. Those that threads compete for have a cache line each."""
+"""The places in a thread's row of the queue. Those that threads compete for have a cache line each."""
 
 
 def new_work_queue(threads: int, most_items: int) -> Ints:

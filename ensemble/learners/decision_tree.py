@@ -6,17 +6,14 @@ import secrets
 from typing import Literal
 
 from ensemble.base.estimator import configurable, seed_parameter
-from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
 from ensemble.core.parameters import parameter
-from ensemble.data.labels import Labels
-from ensemble.data.table import Table
 from ensemble.learners.tree_classifier import TreeClassifier
-from ensemble.trees.grow.grower import UNLIMITED, Limits, grow
+from ensemble.trees.grow.grower import UNLIMITED, Limits
 
 
 @configurable
-class DecisionTree(TreeClassifier):
+class DecisionTree(TreeClassifier, native=True):
     """Binary splits: thresholds on numeric columns, subsets of labels on nominal ones, a learned side for missing."""
 
     max_depth: int | None = parameter(
@@ -35,16 +32,15 @@ class DecisionTree(TreeClassifier):
         if isinstance(self.max_features, float) and self.max_features > 1:
             raise InputError(f"max_features must be a whole number, or a share up to 1.0, not {self.max_features}.")
 
-    def learn(self, X: Table, y: Labels, weight: Floats) -> None:
-        limits = Limits(
+    def limits(self, n_columns: int) -> Limits:
+        return Limits(
             self.criterion,
             max_depth=min(self.max_depth or UNLIMITED, UNLIMITED),
             min_split=min(self.min_samples_split, UNLIMITED),
             min_leaf=min(self.min_samples_leaf, UNLIMITED),
-            max_features=self._columns_per_split(len(X.schema)),
+            max_features=self._columns_per_split(n_columns),
             seed=secrets.randbits(32) if self.random_state is None else int(self.random_state) % 2**32,
         )
-        self.tree_ = grow(X, y, weight, limits)
 
     def _columns_per_split(self, n_columns: int) -> int:
         if self.max_features is None or not n_columns:

@@ -1,7 +1,7 @@
 """The textbook stump (Harrington, 2012). It uses public names alone, so it doubles as an example of a plug-in."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ensemble.data.table import Table
 
 
 @configurable
-class GridStump(Classifier):
+class GridStump(Classifier, native=True):
     """The two-class stump of least weighted error, among evenly spaced thresholds."""
 
     steps: int = parameter(
@@ -29,8 +29,6 @@ class GridStump(Classifier):
     """For a nominal column, the position of the label that is set against the rest."""
     branch_classes_: list[int] = learned()
     """The class of values that pass the test, of those that fail it, and of missing ones."""
-
-    keeps_declared_order: ClassVar[bool] = True
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         present = weight > 0
@@ -61,10 +59,10 @@ class GridStump(Classifier):
     def probabilities(self, X: Table) -> Floats:
         values = X.column(self.column_) if X.shape[1] else np.full(len(X), np.nan)
         branch = np.where(np.isnan(values), 2, ~self._passes(self.column_, values, self.threshold_))
-        return np.eye(len(self.coded_classes_))[self.branch_classes_][branch]
+        return np.eye(self.target_.n_outputs)[self.branch_classes_][branch]
 
     def describe(self) -> str:
-        passing, failing, missing = self.coded_classes_[self.branch_classes_]
+        passing, failing, missing = self.target_.classes[self.branch_classes_]
         if self.threshold_ == np.inf:
             return printable(f"always {passing}")
         column = self.schema_.columns[self.column_]

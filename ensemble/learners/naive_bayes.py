@@ -1,13 +1,13 @@
 """Naive Bayes with Weka's estimators (John and Langley, 1995)."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from ensemble.base.classifier import Classifier, Contributions
 from ensemble.base.estimator import configurable, learned
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.scores import most_probable, softmax
+from ensemble.core.scores import laplace_shares, most_probable, softmax
 from ensemble.core.text import aligned
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import Labels
@@ -26,22 +26,19 @@ _LABELS_SHOWN = 20
 
 
 @configurable
-class NaiveBayes(Classifier):
+class NaiveBayes(Classifier, native=True):
     """A normal distribution for each numeric column, and counts with 1 added for each nominal one."""
 
     class_prior_: Floats = learned()
     rounding_: Rounding = learned()
     factors_: Factors = learned()
 
-    keeps_declared_order: ClassVar[bool] = True
-
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data = Dataset(X, y, weight).weighted()
         X, y, weight = data.X, data.y, data.weights
-        counted = y.class_weights(weight) + 1
-        self.class_prior_ = counted / counted.sum()
+        self.class_prior_ = laplace_shares(y.class_weights(weight))
         self.rounding_ = X.cached(rounding_of)
-        steps, (label_start, exponent) = self.rounding_.steps(X), X.shared(_layout)
+        steps, label_start, exponent = self.rounding_.steps(X), X.schema.label_start, X.shared(_exponents)
         moments, counts = np.zeros((3, len(steps), len(y.classes))), np.zeros((len(y.classes), label_start[-1]))
         parts = threads_for(steps.size)
 
@@ -58,15 +55,15 @@ class NaiveBayes(Classifier):
     def probabilities(self, X: Table) -> Floats:
         return softmax(self._log_joint(X))
 
-    def class_codes(self, X: Table) -> Ints:
+    def predict_coded(self, X: Table) -> Ints:
         return most_probable(self._log_joint(X))
 
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's log-probabilities, relative to the mean over the classes."""
         table = self.conform(X)
-        by_column = np.empty((*table.shape, len(self.coded_classes_)))
+        by_column = np.empty((*table.shape, self.target_.n_outputs))
         for column in range(table.shape[1]):
-            scores = self._sum_log_factors(table, column, column + 1, np.zeros(len(self.coded_classes_)))
+            scores = self._sum_log_factors(table, column, column + 1, np.zeros(self.target_.n_outputs))
             by_column[:, column] = scores - scores.mean(axis=1, keepdims=True)
         return Contributions(np.log(self.class_prior_), by_column).sorted_for(self)
 
@@ -86,7 +83,7 @@ class NaiveBayes(Classifier):
 
     def describe(self) -> str:
         factors, (precision, origin) = self.factors_, (self.rounding_.precision, self.rounding_.origin)
-        rows = [["", *self.coded_classes_], ["prior", *(f"{share:.3f}" for share in self.class_prior_)]]
+        rows = [["", *self.target_.classes], ["prior", *(f"{share:.3f}" for share in self.class_prior_)]]
         for at, column in enumerate(self.schema_.columns):
             if column.labels is None:
                 means, deviations = (
@@ -97,13 +94,12 @@ class NaiveBayes(Classifier):
             for code, label in enumerate((column.labels or ())[:_LABELS_SHOWN], factors.label_start[at]):
                 rows.append([f"{column.name} = {label}", *(f"{p:.3f}" for p in np.exp(factors.log_share[:, code]))])
             if (more := len(column.labels or ()) - _LABELS_SHOWN) > 0:
-                rows.append([f"{column.name}: {more:,} more labels", *[""] * len(self.coded_classes_)])
+                rows.append([f"{column.name}: {more:,} more labels", *[""] * self.target_.n_outputs])
         return aligned(rows)
 
 
-def _layout(values: Floats, schema: Schema) -> tuple[Ints, Floats]:
-    label_start = np.cumsum([0, *(len(column.labels or ()) for column in schema.columns)])
-    return label_start, np.array([column.weight for column in schema.columns], dtype=np.float64)
+def _exponents(values: Floats, schema: Schema) -> Floats:
+    return np.array([column.weight for column in schema.columns], dtype=np.float64)
 
 
 def _normals(moments: Floats) -> tuple[Floats, Floats]:

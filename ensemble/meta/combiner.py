@@ -8,14 +8,14 @@ import numpy as np
 from attrs import frozen
 
 from ensemble.base.classifier import Contributions
-from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.base.model import Model
+from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import InputError
-from ensemble.core.scores import most_probable, softmax
+from ensemble.core.scores import softmax
 from ensemble.data.table import Table
-from ensemble.meta.members import class_probabilities, is_tree, predicted_codes
-from ensemble.trees.grow.leaves import leaves_of
 from ensemble.trees.predict.contributions import contributions_of
 from ensemble.trees.predict.forest import Forest
+from ensemble.trees.predict.traverse import find_leaves
 from ensemble.trees.structure import Tree
 
 
@@ -41,15 +41,16 @@ class Voting:
     smoothing: float = 0.0
     """The share of the training weight that each class is granted before a logarithm is taken."""
 
-    def outputs(self, member: Any, X: Table, classes: Array) -> MemberOutputs:
-        if is_tree(member):
-            return MemberOutputs(leaves_of(member.tree_, X), member.tree_.predictions, self.leaf_votes(member.tree_))
+    def outputs(self, member: Model, X: Table, leaves: Ints | None = None) -> MemberOutputs:
+        """`leaves` spares finding those of a tree."""
+        if (tree := member.as_tree()) is not None:
+            return MemberOutputs(
+                find_leaves(tree, X) if leaves is None else leaves, tree.predictions, self.leaf_votes(tree)
+            )
         if self.kind == "hard":
-            return MemberOutputs(predicted_codes(member, X, classes), *_one_vote_each(len(classes)))
-        probabilities = class_probabilities(member, X, classes)
-        return MemberOutputs(
-            np.arange(len(X), dtype=np.int32), most_probable(probabilities), self._votes(probabilities, 1.0)
-        )
+            return MemberOutputs(member.predict_coded(X), *_one_vote_each(member.target_.n_outputs))
+        raw = member.raw_predict(X)
+        return MemberOutputs(np.arange(len(X), dtype=np.int32), member.target_.best(raw), self._votes(raw, 1.0))
 
     def leaf_votes(self, tree: Tree) -> Floats:
         """[node, class]"""
@@ -77,38 +78,42 @@ def _one_vote_each(n_classes: int) -> tuple[Ints, Floats]:
 
 @frozen(slots=False, eq=False)
 class Combiner:
-    """A class's score is the sum over the members of `weights[member]` times that member's vote."""
+    """An output's score is the sum over the members of `weights[member]` times that member's vote."""
 
-    members: list[Any]
+    members: list[Model]
     weights: Floats
-    classes: Array
     voting: Voting
     exponential: bool
-    """Whether probabilities are the softmax of the scores, as in boosting, rather than their shares."""
+    """Whether raw outputs are the softmax of the scores, as in boosting, rather than their shares."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle leaves out the flat arrays, which would double it."""
-        return Combiner, (self.members, self.weights, self.classes, self.voting, self.exponential)
+        return Combiner, (self.members, self.weights, self.voting, self.exponential)
 
     @functools.cached_property
     def trees(self) -> list[Tree] | None:
         """The members' trees, if every member is one."""
-        return [member.tree_ for member in self.members] if all(map(is_tree, self.members)) else None
+        trees = [member.as_tree() for member in self.members]
+        return None if any(tree is None for tree in trees) else trees
+
+    @property
+    def n_outputs(self) -> int:
+        return self.members[0].target_.n_outputs
 
     def scores(self, X: Table) -> Floats:
-        """[row, class]"""
-        scores = np.zeros((len(X), len(self.classes)))
+        """[row, output]"""
+        scores = np.zeros((len(X), self.n_outputs))
         self._add_votes(X, scores, 0, len(self.members))
         return scores
 
     def running_scores(self, X: Table) -> Iterator[Floats]:
         """The scores after each member, in one array that is overwritten."""
-        scores = np.zeros((len(X), len(self.classes)))
+        scores = np.zeros((len(X), self.n_outputs))
         for position in range(len(self.members)):
             self._add_votes(X, scores, position, position + 1)
             yield scores
 
-    def probabilities(self, scores: Floats) -> Floats:
+    def raw_outputs(self, scores: Floats) -> Floats:
         return softmax(scores) if self.exponential else scores / np.einsum("rk->r", scores)[:, None]
 
     def contributions(self, X: Table) -> Contributions:
@@ -122,10 +127,10 @@ class Combiner:
             self._forest.add_scores(X, scores, start, end)
             return
         for member, weight in zip(self.members[start:end], self.weights[start:end], strict=True):
-            self.voting.outputs(member, X, self.classes).add_to(scores, weight)
+            self.voting.outputs(member, X).add_to(scores, weight)
 
     @functools.cached_property
     def _forest(self) -> Forest:
-        trees, lone = self.trees or [], self.voting.kind == "hard" and len(self.classes) > 2
+        trees, lone = self.trees or [], self.voting.kind == "hard" and self.n_outputs > 2
         votes = [np.ones((len(tree.nodes), 1)) if lone else self.voting.leaf_votes(tree) for tree in trees]
         return Forest(trees, [weight * vote for weight, vote in zip(self.weights, votes, strict=True)])

@@ -6,7 +6,7 @@ from ensemble.meta.random_forest import RandomForest
 
 
 @configurable
-class DefaultModel(RandomForest):
+class DefaultModel(RandomForest, native=True):
     """An all-round model that needs no tuning: a random forest of 300 trees."""
 
     n_estimators: int = size_parameter(300, "The number of trees.", positional=True)

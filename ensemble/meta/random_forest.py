@@ -6,11 +6,12 @@ from ensemble.base.estimator import configurable
 from ensemble.core.parameters import parameter_like
 from ensemble.learners.decision_tree import DecisionTree
 from ensemble.meta.bagging import Bagged
+from ensemble.meta.classifier_ensemble import ClassifierEnsemble
 from ensemble.meta.ensemble import size_parameter
 
 
 @configurable
-class RandomForest(Bagged):
+class RandomForest(Bagged, ClassifierEnsemble, native=True):
     """Bagged trees that choose each split among a few columns drawn at random."""
 
     n_estimators: int = size_parameter(100, "The number of trees.", positional=True)

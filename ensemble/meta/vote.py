@@ -7,6 +7,7 @@ import numpy as np
 
 from ensemble.base.estimator import configurable, seed_parameter
 from ensemble.base.protocol import BaseClassifier
+from ensemble.base.training import train_on
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
 from ensemble.core.parameters import parameter
@@ -18,20 +19,19 @@ from ensemble.learners.decision_stump import DecisionStump
 from ensemble.learners.decision_tree import DecisionTree
 from ensemble.learners.naive_bayes import NaiveBayes
 from ensemble.meta.bagging import voting_parameter
+from ensemble.meta.classifier_ensemble import ClassifierEnsemble
 from ensemble.meta.combiner import Combiner, Voting
-from ensemble.meta.ensemble import Ensemble
-from ensemble.meta.members import train_on
 
 
 @configurable
-class Vote(Ensemble):
+class Vote(ClassifierEnsemble, native=True):
     """Several learners, each trained on all the rows, with their answers averaged."""
 
     estimators: list[BaseClassifier] | None = parameter(
         None, "The learners; null for a stump, a tree and naive Bayes.", positional=True
     )
     voting: Literal["soft", "hard"] = voting_parameter()
-    weights: list[float] | None = parameter(None, "Each learner's say; null for equal says.", least=0)
+    weights: list[float] | None = parameter(None, "The weight of each learner's vote; null for equal weights.", least=0)
     random_state: int | None = seed_parameter()
 
     def check_parameters(self) -> None:
@@ -47,19 +47,13 @@ class Vote(Ensemble):
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data, seeds = Dataset(X, y, weight), independent_seeds(self.random_state, len(self._learners))
-        self.estimators_ = [train_on(learner, data, seed) for learner, seed in zip(self._learners, seeds, strict=True)]
-        self.estimator_weights_ = np.array([1] * len(self.estimators_) if self.weights is None else self.weights, float)
+        self.members_ = [train_on(learner, data, seed) for learner, seed in zip(self._learners, seeds, strict=True)]
+        self.estimator_weights_ = np.array([1] * len(self.members_) if self.weights is None else self.weights, float)
         self._build_combiner()
 
     def combiner(self, size: int) -> Combiner:
         weights = self.estimator_weights_[:size] if self.estimator_weights_[:size].any() else np.ones(size)
-        return Combiner(
-            self.estimators_[:size],
-            weights / weights.sum(),
-            self.coded_classes_,
-            Voting(self.voting),
-            exponential=False,
-        )
+        return Combiner(self.members_[:size], weights / weights.sum(), Voting(self.voting), exponential=False)
 
     def set_params(self, **params: Any) -> Self:
         if "estimators" in params:

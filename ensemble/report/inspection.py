@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from ensemble.base.adapter import adapt_fitted
 from ensemble.core.arrays import Ints
 from ensemble.core.errors import InputError, quoted, suggestion
-from ensemble.core.scores import best_rivals
+from ensemble.core.scores import leads
 from ensemble.data.dataset import Dataset
 from ensemble.evaluation.metrics import Evaluation
-from ensemble.evaluation.validation import predictions_for, score_predictions
+from ensemble.evaluation.validation import evaluation_of
 from ensemble.experiment.results.results import Results
 from ensemble.experiment.run.details import Details, details_of
-from ensemble.meta.ensemble import HardRow
+from ensemble.meta.classifier_ensemble import HardRow, hardest
 
 
 class Inspection(NamedTuple):
@@ -27,21 +28,16 @@ class Inspection(NamedTuple):
 
     def hardest_rows(self, count: int) -> list[HardRow]:
         """The tested rows on which the true class's probability fell furthest behind another's."""
-        result, positions = self.evaluation, np.arange(len(self.rows))
-        rivals = best_rivals(result.probabilities, result.actual.codes)
-        margins = result.probabilities[positions, result.actual.codes] - result.probabilities[positions, rivals]
-        wrong = np.flatnonzero((result.actual.codes >= 0) & (result.actual.codes != result.predicted_codes))
-        hardest = wrong[np.argsort(margins[wrong], kind="stable")[:count]]
-        return [
-            HardRow(int(self.rows[at]), result.actual[at], result.classes[result.predicted_codes[at]], margins[at])
-            for at in hardest
-        ]
+        result, actual = self.evaluation, self.evaluation.actual
+        wrong = (actual.codes >= 0) & (actual.codes != result.predicted_codes)
+        margins = np.where(wrong, leads(result.probabilities, actual.codes), np.nan)
+        return hardest(margins, actual, result.predicted, self.rows, count)
 
 
 def inspect_model(model: Any, train: Dataset, test: Dataset | None = None, name: str | None = None) -> Inspection:
     """Inspect a model that was fitted on `train`. Without `test`, it is tested on those same rows."""
     tested = train if test is None else test.matched_to(train)
-    evaluation = score_predictions(*predictions_for(model, tested.X, train.y.classes), train, tested)
+    evaluation = evaluation_of(adapt_fitted(model, train.X.schema, train.target), train, tested)
     return Inspection(
         name or type(model).__name__, tested, np.arange(len(tested)), evaluation, details_of(model, train, tested)
     )

@@ -1,1 +1,1 @@
-"""Fitted models at work: model files, predictions for a file, and ONNX."""
+"""Model files, their migrations, and ONNX."""

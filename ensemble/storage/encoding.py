@@ -9,9 +9,11 @@ import attrs
 import numpy as np
 
 from ensemble.base.classifier import Classifier
+from ensemble.base.model import Model
 from ensemble.core.arrays import Array
 from ensemble.core.parameters import once_per_class, parameters_of
 from ensemble.data.schema import Schema
+from ensemble.data.target import ClassTarget
 from ensemble.registry.types import BUILT_IN, name_of
 from ensemble.storage.validation import check_learned, require
 from ensemble.trees.structure import NODE
@@ -22,7 +24,7 @@ _DTYPES: dict[str, np.dtype] = {
     "int64": np.dtype("<i8"),
     "node": NODE,
 }
-_UNSAVED = ("coded_classes_", "schema_", "trace_")
+_UNSAVED = ("target_", "schema_", "trace_")
 """The first two are saved once for all members. A trace holds the training rows' classes, which stay private."""
 
 
@@ -33,7 +35,9 @@ class Encoder:
     def model(self, model: Any) -> dict[str, Any]:
         parameters = {name: self._parameter(value) for name, value in model.get_params(deep=False).items()}
         learned = {
-            name: self._learned(vars(model)[name]) for name in _learned_fields(type(model)) if name in vars(model)
+            name.replace("members_", "estimators_"): self._learned(vars(model)[name])
+            for name in _learned_fields(type(model))
+            if name in vars(model)
         }
         return {"type": name_of(type(model)), "parameters": parameters, "learned": learned}
 
@@ -74,8 +78,9 @@ class Decoder:
     def model(self, saved: dict[str, Any]) -> Classifier:
         model = self._unfitted(saved)
         fields = _learned_fields(type(model))
-        vars(model).update({name: self._learned(value, fields[name]) for name, value in saved["learned"].items()})
-        model.coded_classes_, model.schema_ = self.classes, self.schema
+        learned = {name.replace("estimators_", "members_"): value for name, value in saved["learned"].items()}
+        vars(model).update({name: self._learned(value, fields[name]) for name, value in learned.items()})
+        model.target_, model.schema_ = ClassTarget(self.classes), self.schema
         check_learned(model)
         return model
 
@@ -96,7 +101,7 @@ class Decoder:
 
     def _learned(self, value: Any, hint: Any) -> Any:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
-        if hint is Any:
+        if hint is Model:
             return self.model(value)
         if origin in (typing.Union, types.UnionType):
             return None if value is None else self._learned(value, arguments[0])

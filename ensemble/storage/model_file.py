@@ -12,7 +12,6 @@ from ensemble.base.classifier import Classifier
 from ensemble.core.arrays import Array
 from ensemble.core.errors import InputError, located
 from ensemble.core.files import replacing
-from ensemble.core.parameters import check_declared
 from ensemble.core.version import __version__
 from ensemble.data.labels import Labels
 from ensemble.data.options import ReadOptions
@@ -67,7 +66,7 @@ def save_model(model: Any, path: FilePath, reading: Reading | None = None) -> No
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "schema": attrs.asdict(model.schema_),
-        "classes": _encoded_classes(model.coded_classes_),
+        "classes": _encoded_classes(model.target_.classes),
         "coded_arrays": model.takes_coded_arrays_,
         "reading": {"options": reading.options.given, "target": reading.target},
         "model": encoder.model(model),
@@ -114,7 +113,6 @@ def _decoded(document: dict[str, Any], arrays: bytearray) -> Classifier:
     model.take_coded_arrays(bool(document.get("coded_arrays", True)))
     model.check_parameters()
     options, target = ReadOptions(**document["reading"]["options"]), document["reading"]["target"]
-    check_declared(options)
     vars(model)["_reading"] = schema, Reading(options, target and str(target))
     require(
         np.isfinite(model.predict_proba(Table(np.full((1, len(schema)), np.nan), schema))).all(), "it cannot predict"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble.base.classifier import Classifier
+from ensemble.base.model import Model
 from ensemble.core.arrays import Array
 from ensemble.learners.grid_stump import GridStump
 from ensemble.learners.naive_bayes import NaiveBayes
@@ -27,7 +27,7 @@ def _require_numbers(array: Array, *shape: int) -> None:
 
 
 @functools.singledispatch
-def check_learned(model: Classifier) -> None:
+def check_learned(model: Model) -> None:
     """Raise ValueError unless the model is safe to predict with. A learner with no kernel of its own always is."""
 
 
@@ -36,12 +36,10 @@ def _(model: TreeClassifier) -> None:
     tree, nodes = model.tree_, model.tree_.nodes
     require(nodes.dtype == NODE and nodes.ndim == tree.labels.ndim == 1 and len(nodes), "a tree has no nodes")
     require(tree.labels.dtype == np.int32, "a tree's labels are not whole numbers")
-    _require_numbers(tree.distribution, len(nodes), len(model.coded_classes_))
+    _require_numbers(tree.distribution, len(nodes), model.target_.n_outputs)
     _require_numbers(nodes["weight"], len(nodes))
     require(tree.distribution.min() >= 0 and nodes["weight"].min() >= 0 and nodes["weight"][0], "a weight is negative")
-    require(
-        0 <= nodes["prediction"].min() <= nodes["prediction"].max() < len(model.coded_classes_), "a class is unknown"
-    )
+    require(0 <= nodes["prediction"].min() <= nodes["prediction"].max() < model.target_.n_outputs, "a class is unknown")
     require(nodes["column"].max() < max(len(model.schema_), len(nodes) == 1), "a tree tests an unknown column")
     _check_links(tree)
     tests = np.isnan(nodes["threshold"])
@@ -70,8 +68,8 @@ def _check_links(tree: Tree) -> None:
 
 @check_learned.register
 def _(model: NaiveBayes) -> None:
-    factors, n_columns, n_classes = model.factors_, len(model.schema_), len(model.coded_classes_)
-    label_start = np.cumsum([0, *(len(column.labels or ()) for column in model.schema_.columns)])
+    factors, n_columns, n_classes = model.factors_, len(model.schema_), model.target_.n_outputs
+    label_start = model.schema_.label_start
     require(factors.label_start.dtype == np.int64 and np.array_equal(factors.label_start, label_start), "labels differ")
     for by_column in (factors.log_precision, factors.exponent, model.rounding_.precision, model.rounding_.origin):
         _require_numbers(by_column, n_columns)
@@ -92,18 +90,18 @@ def _(model: NaiveBayes) -> None:
 def _(model: GridStump) -> None:
     require(0 <= model.column_ < max(len(model.schema_), 1), "a stump tests an unknown column")
     require(
-        len(model.branch_classes_) == 3 and set(model.branch_classes_) <= set(range(len(model.coded_classes_))),
+        len(model.branch_classes_) == 3 and set(model.branch_classes_) <= set(range(model.target_.n_outputs)),
         "a class is unknown",
     )
 
 
 @check_learned.register
 def _(model: Ensemble) -> None:
-    require(model.estimators_, "an ensemble has no members")
-    _require_numbers(model.estimator_weights_, len(model.estimators_))
+    require(model.members_, "an ensemble has no members")
+    _require_numbers(model.estimator_weights_, len(model.members_))
     require(model.estimator_weights_.min() >= 0, "a vote is negative")
     if isinstance(model, Booster):
-        require(len(model.history_) >= len(model.estimators_), "a booster lacks its history")
+        require(len(model.history_) >= len(model.members_), "a booster lacks its history")
         require(model.voting_.kind != "log" or model.voting_.smoothing > 0, "a booster lacks its smoothing")
         model.trace_ = Trace()
     model._build_combiner()

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ensemble.base.estimator import clone
+from ensemble.base.estimator import clone, reseed
 from ensemble.base.protocol import BaseClassifier, takes_weights
 from ensemble.core.arrays import Array, Floats
 from ensemble.data.table import Table
-from ensemble.meta.members import reseed
 
 
 def check_classifier(learner: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from ensemble.core.arrays import Array, Floats
 from ensemble.core.text import printable
 from ensemble.data.schema import Column, Schema
+from ensemble.trees.criteria.impurity import IMPURITIES, find_impurities
 from ensemble.trees.structure import Tree
 
 _LABELS_SHOWN = 12
@@ -46,15 +47,11 @@ def _condition(tree: Tree, parent: int, child: int, column: Column) -> str:
     return f"{column.name} {'>' if side else '<='} {column.spell(record['threshold'])}{or_missing}"
 
 
-def importances_of(tree: Tree, criterion: str, n_columns: int) -> Floats:
+def importances_of(tree: Tree, impurity: str, n_columns: int) -> Floats:
     """The weighted impurity that the splits on each column remove."""
-    p = tree.distribution
-    impurity = {
-        "gini": lambda: 1 - (p * p).sum(axis=1),
-        "entropy": lambda: -(p * np.log2(np.where(p > 0, p, 1))).sum(axis=1),
-        "error": lambda: 1 - p.max(axis=1),
-    }[criterion]()
-    cost = tree.nodes["weight"] * impurity
+    impurities = np.empty(len(tree.nodes))
+    find_impurities(IMPURITIES.index(impurity), tree.distribution, impurities)
+    cost = tree.nodes["weight"] * impurities
     gain = np.maximum(cost - np.bincount(tree.parents()[1:], cost[1:], len(cost)), 0)
     splits = ~tree.is_leaf
     return np.bincount(tree.nodes["column"][splits], gain[splits], n_columns).astype(np.float64)

@@ -1,9 +1,9 @@
 """The records and arrays that the growing kernel works on.
 
-It adds up *mass*: each row's weight as a 62-bit fixed-point share of the total. Sums of mass are exact, so a
-histogram can be subtracted from another, an empty bin is exactly 0, and neither the order of the rows nor the
-number of threads changes a result. A *tally* holds a mass for each class and, last, a count of rows, which is
-kept up only when `min_samples_leaf` needs it.
+Weights are in 62-bit fixed point, as shares of the total. Their sums are exact, so a histogram can be subtracted
+from another, an empty bin is exactly 0, and neither the order of the rows nor the number of threads changes a result.
+*Sums* are an integer for each of the criterion's channels and, last, a count of rows, which is kept up only when
+`min_samples_leaf` needs it.
 """
 
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ from ensemble.jit.decorators import inlined
 
 Record = Any
 """One element of a structured array. Compiled code reads and writes its fields as attributes."""
+RowStatistics = Any
+"""The criterion's arrays over the whole table, of which the training rows may be a part."""
 
 NONE = -1
 BATCH = 16
@@ -22,7 +24,7 @@ BATCH = 16
 LEFT, RIGHT, MISSING_SIDE, WHOLE = range(4)
 """The rows of `Buffers.sides`: the two sides of a candidate, the rows with no value, and the node."""
 INIT, HISTOGRAM, SEARCH, PARTITION, PAUSED, GROWN, CONFLICT = range(7)
-"""The phases of growth. SUM, SEARCH and SEND repeat for each batch."""
+"""The phases of growth. HISTOGRAM, SEARCH and PARTITION repeat for each batch."""
 
 
 def _record(**fields: type) -> np.dtype:
@@ -30,7 +32,7 @@ def _record(**fields: type) -> np.dtype:
 
 
 LIMITS = _record(
-    criterion=int,
+    impurity=int,
     is_stump=int,  # Missing values get a third branch, and a nominal test names one label.
     max_depth=int,
     min_split=int,
@@ -66,7 +68,7 @@ GROWING = _record(
     parent=int,  # These two are set for a node that has its parent's slot. Otherwise, NONE.
     sibling=int,
     tag=int,  # Marks its rows in `Growth.tags`, or 0. The larger child keeps its parent's, so few rows are marked anew.
-    unit=float,  # The weight of one unit of mass.
+    unit=float,  # The weight of one fixed-point unit.
     squares=int,  # The sum of its rows' squared weights, or NONE until pooling needs it.
     good_enough=float,  # Set for a second search, which takes the first candidate that costs no more.
     limit=float,  # The lowest of its items' limits. Threads may overwrite each other's, which only costs time.
@@ -79,20 +81,20 @@ ITEM = _record(
     node=int,
     first_column=int,
     end_column=int,
-    first_row=int,  # The stretch of `Growth.rows` to send down.
+    first_row=int,  # The stretch of `Growth.rows` to partition.
     end_row=int,
     n_left=int,
     high=int,  # The lowest rank that went right.
-    criterion=int,
+    impurity=int,
     min_leaf=int,
-    scale=float,  # Turns mass into a share of the node, so that costs are per unit of weight.
+    scale=float,  # Turns fixed-point weight into a share of the node, so that costs are per unit of weight.
     good_enough=float,
     limit=float,  # A candidate that costs more cannot win, or tie with the winner.
     # Where the search is now:
     at_column=int,
-    at_missing=int,  # LEFT, RIGHT or ABSENT: where rows with no value go. NONE if there are none.
+    at_missing=int,  # LEFT, RIGHT or MISSING_SIDE: where rows with no value go. NONE if there are none.
     fixed_cost=float,  # Of a stump's third branch.
-    least_left=int,  # The mass that each side needs.
+    least_left=int,  # The fixed-point weight that each side needs.
     least_right=int,
     # The cheapest candidate so far:
     cost=float,
@@ -103,7 +105,7 @@ ITEM = _record(
     subset_start=int,  # Those labels, in `Growth.subsets`.
     subset_end=int,
 )
-"""One thread's turn: a node, a range of its columns or rows, and the state of the search."""
+"""One thread's piece of work: a node, a range of its columns or rows, and the state of the search."""
 
 
 class TrainingRows(NamedTuple):
@@ -114,15 +116,6 @@ class TrainingRows(NamedTuple):
     y: Ints
     weight: Floats
     total_weight: float
-
-
-class RowStatistics(NamedTuple):
-    """Arrays over the whole table, of which the training rows may be a part."""
-
-    y: Ints
-    fixed_weight: Ints
-    copies: Ints
-    """How many times each row is in the training set."""
 
 
 class Growth(NamedTuple):
@@ -145,41 +138,39 @@ class Growth(NamedTuple):
     nodes: Array
     growing: Array
     node_sums: Ints
-    """[node, class]"""
+    """[node, channel]"""
     distribution: Floats
     waiting: Ints
     """The batch, and from BATCH on a stack of the other nodes that are still to be searched."""
     histograms: Ints
-    """[slot, column, class, bin]. Each thread lends the slot of its own number to nodes that have none."""
+    """[slot, column, channel, bin]. Each thread lends the slot of its own number to nodes that have none."""
     flat_histograms: Ints
     """[slot, cell]: the same memory."""
     bounds: Floats
-    """[slot, column, way, bin]: no threshold in the bin costs less. Bin 0 has the lowest."""
+    """[slot, column, missing direction, bin]: no threshold in the bin costs less. Bin 0 has the lowest."""
     fine_histograms: Ints
-    """[slot, column, class, fine bin], for the first few slots."""
+    """[slot, column, channel, fine bin], for the first few slots."""
     refined: Ints
     """[slot, column]: the node whose fine histogram is there, or NONE."""
     free_slots: Ints
     items: Array
     best_sides: Ints
-    """[item, LEFT or RIGHT, class]: the tallies of its cheapest candidate."""
+    """[item, LEFT or RIGHT, channel]: the sums of its cheapest candidate."""
     subsets: Ints
 
 
 class Tile(NamedTuple):
-    """Scattered rows, brought together."""
+    """Scattered rows, gathered."""
 
-    y: Ints
-    fixed_weight: Ints
-    copies: Ints
+    statistics: RowStatistics
     words: Ints
 
 
 class Blocks(NamedTuple):
-    """A histogram over the rows of the bins that were opened, with as many rows in each strip."""
+    """A histogram over the rows of the bins that were not pruned, with as many rows in each block."""
 
     histogram: Ints
-    """[class, strip]"""
+    """[channel, block]"""
     mixed: Flags
     bounds: Floats
 
@@ -201,8 +192,8 @@ class Buffers(NamedTuple):
 
     thread: int
     sides: Ints
-    classes: Ints
-    """The node's *channels*: the classes present and then, if rows are counted, the position of the count."""
+    channels: Ints
+    """The channels that are not 0 in the node and then, if rows are counted, the count's."""
     columns: Ints
     curves: Floats
     """Rows of working space, each as long as a histogram."""
@@ -214,13 +205,13 @@ class Buffers(NamedTuple):
     ordered: Ints
     """Rows in the order of one column."""
     groups: Ints
-    """[group, class]: a tally for each label present in the node, then one for missing values."""
+    """[group, channel]: the sums of each label present in the node, then of missing values."""
     group_labels: Ints
     group_keys: Ints
     pooling: Pooling
     side_of_group: Ints
     side_of_label: Ints
-    """RIGHT, except while a node's rows are being sent down."""
+    """RIGHT, except while a node's rows are being partitioned."""
 
 
 @inlined

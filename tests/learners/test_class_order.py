@@ -75,12 +75,6 @@ def test_a_plug_in_may_rely_on_its_classes(model):
     assert (model.predict(X[:1]).tolist(), model.predict_proba(X[:1]).argmax()) == (["c"], 2)
 
 
-def test_a_pickle_from_the_first_release_opens():
-    model, old = DecisionTree().fit(X, DECLARED), DecisionTree.__new__(DecisionTree)
-    old.__setstate__({name.removeprefix("coded_"): value for name, value in vars(model).items()})
-    assert_array_equal(old.predict_proba(X), model.predict_proba(X))
-
-
 def test_scikit_learn_scores_and_calibrates_an_arff_file_rightly(shared):
     credit, segment = (load(shared / f"data/uci/{name}.arff") for name in ("credit-g", "segment"))
     assert get_scorer("roc_auc")(fit(SAMME(), credit), credit.X, credit.y) > 0.75

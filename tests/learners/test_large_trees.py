@@ -1,4 +1,4 @@
-"""The ways of growing a tree that only many rows call on: fine bins, shared sending and placing rows by rank."""
+"""The ways of growing a tree that only many rows call on: fine bins, shared partitions and placing rows by rank."""
 
 import numpy as np
 import pytest
@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from ensemble import SAMME, DecisionStump, DecisionTree, Labels, Table
 from ensemble.jit import threads
 from ensemble.testing import datasets
-from ensemble.trees.grow.leaves import leaves_of
-from ensemble.trees.grow.workspace import Workspaces
+from ensemble.trees.criteria.classification import CLASS_IMPURITY
+from ensemble.trees.grow.grower import Limits, TreeGrower
 from tests.support import twins
 from tests.support.examples import mixed
 
@@ -27,10 +27,10 @@ def noise(n_classes, seed):
 @pytest.mark.parametrize(("criterion", "n_classes", "leaf"), [("gini", 2, 1), ("entropy", 2, 2000), ("gini", 3, 500)])
 def test_fine_bins_never_hide_the_best_split(criterion, n_classes, leaf, n_jobs):
     cells, y, weight = noise(n_classes, seed=n_jobs)
-    X = Table(cells)
+    grower, limits = TreeGrower(X := Table(cells), CLASS_IMPURITY), Limits(criterion, max_depth=5, min_leaf=leaf)
     with threads.thread_limit(n_jobs):
-        tree = DecisionTree(5, criterion=criterion, min_samples_leaf=leaf).fit(X, y, weight).tree_
-    assert X.shared(Workspaces).current.growth.refined.max() > 0, "no child was searched by fine bins"
+        tree = grower.grow(X, Labels(y, range(n_classes)), weight, limits).tree
+    assert grower._local.space.growth.refined.max() > 0, "no child was searched by fine bins"
     pending = [(0, np.arange(len(y)))]
     while pending:
         node, rows = pending.pop()
@@ -45,7 +45,7 @@ def test_fine_bins_never_hide_the_best_split(criterion, n_classes, leaf, n_jobs)
 
 
 @pytest.mark.parametrize("n_threads", [2, 3, 5])
-def test_any_number_of_threads_sends_rows_alike(n_threads, monkeypatch):
+def test_any_number_of_threads_partitions_rows_alike(n_threads, monkeypatch):
     data = mixed(50_000, 2)
     model = SAMME(DecisionTree(4), n_estimators=4, weight_threshold=95)
     alone = model.set_params(n_jobs=1).fit(data.X, data.y).scores(data.X)
@@ -55,8 +55,17 @@ def test_any_number_of_threads_sends_rows_alike(n_threads, monkeypatch):
 
 
 def assert_rows_left_out_reach_their_leaves(model, X, y, weight):
-    tree = model.fit_checked(X, y, weight).tree_
-    assert leaves_of(tree, X).tolist() == [twins.leaf_of(tree, row) for row in np.asarray(X)]
+    member, leaves = model.factory(X).fit(X, y, weight, placed=X)
+    assert leaves.tolist() == [twins.leaf_of(member.tree_, row) for row in np.asarray(X)]
+
+
+def test_the_leaves_of_one_tree_outlast_the_next():
+    data = mixed(400, 3)
+    grower = TreeGrower(data.X, CLASS_IMPURITY)
+    grown = [grower.grow(data.X, data.y, data.weights**power, Limits("gini", max_depth=3), data.X) for power in (1, 9)]
+    assert grown[0].leaves.tolist() != grown[1].leaves.tolist()
+    for tree, leaves in grown:
+        assert leaves.tolist() == [twins.leaf_of(tree, row) for row in np.asarray(data.X)]
 
 
 @given(datasets(), st.sampled_from([DecisionStump(), DecisionTree(2), DecisionTree(None)]), st.data())

@@ -10,7 +10,7 @@ from ensemble import SAMME, Column, Dataset, DecisionStump, DecisionTree, Random
 from ensemble.data.index import build_index
 from ensemble.jit import threads
 from ensemble.testing import datasets
-from ensemble.trees.grow.leaves import leaves_of
+from ensemble.trees.predict.traverse import find_leaves
 from tests.support import twins
 from tests.support.examples import column, fit, mixed, numeric
 
@@ -106,7 +106,7 @@ def test_trees_agree_with_scikit_learn(criterion, n_classes, depth, leaf):
 @pytest.mark.parametrize("model", [DecisionStump(), DecisionTree(), DecisionTree(None)], ids=repr)
 def test_the_predictor_matches_its_twin(model, n_labels):
     tree, other = fit(model, mixed(2000, 3, n_labels=n_labels)).tree_, mixed(300, 3, seed=1, n_labels=n_labels)
-    assert leaves_of(tree, other.X).tolist() == [twins.leaf_of(tree, row) for row in np.asarray(other.X)]
+    assert find_leaves(tree, other.X).tolist() == [twins.leaf_of(tree, row) for row in np.asarray(other.X)]
 
 
 @pytest.mark.parametrize("n_labels", [5, 100])

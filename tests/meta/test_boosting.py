@@ -232,7 +232,7 @@ def test_an_interrupted_warm_start_leaves_the_model_as_it_was(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(DecisionStump, "learn", interrupt)
+    monkeypatch.setattr(DecisionStump, "grow", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.set_params(n_estimators=9).fit(X, y)
     np.testing.assert_array_equal(model.predict_proba(X), before[0])

@@ -69,7 +69,7 @@ def test_votes_are_weighted_means():
     )
     np.testing.assert_allclose(soft, np.average([model.predict_proba(data.X) for model in alone], 0, [1, 2, 4]))
     np.testing.assert_allclose(
-        hard, np.average([np.eye(3)[model.class_codes(data.X)] for model in alone], 0, [1, 2, 4])
+        hard, np.average([np.eye(3)[model.predict_coded(data.X)] for model in alone], 0, [1, 2, 4])
     )
 
 

@@ -89,7 +89,7 @@ def weka_filter(weight):
 
 
 def assert_same_fit(model, record, data):
-    np.testing.assert_array_equal(model.class_codes(data.X), digits(record["train_predicted"]))
+    np.testing.assert_array_equal(model.predict_coded(data.X), digits(record["train_predicted"]))
     recorded = np.array(record["train_distributions"])[:, np.argsort(data.y.classes)]
     np.testing.assert_allclose(model.predict_proba(data.X)[:25], recorded, atol=1e-9)
     if "betas" in record:
@@ -143,7 +143,7 @@ def test_stumps_agree_end_to_end(case, scheme):
     record, model = recorded["schemes"][scheme], model_for(scheme, recorded)
     members = getattr(model.fit(data.X, data.y), "estimators_", [model])
     for member, stump, weight in zip(members, record["stumps"], replay(scheme, record, data), strict=False):
-        if (member.class_codes(data.X) != recorded_predictions(stump, data)).any():
+        if (member.predict_coded(data.X) != recorded_predictions(stump, data)).any():
             assert_as_good_as_ours(stump, data, weight)  # A tie, after which the paths may part.
             break
     else:

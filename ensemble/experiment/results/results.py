@@ -12,7 +12,7 @@ import numpy as np
 from ensemble.core.arrays import Ints
 from ensemble.core.errors import InputError, quoted, suggestion
 from ensemble.core.text import counted, printable
-from ensemble.evaluation.metrics import Evaluation, prior_errors
+from ensemble.evaluation.metrics import Evaluation
 from ensemble.experiment.config.experiment import MEASURES, Experiment
 from ensemble.experiment.results.comparison import Comparison
 from ensemble.experiment.results.tables import as_html, as_text
@@ -75,13 +75,8 @@ class Results:
         for (repeat, _), outcome in zip(split_ids, self.outcomes[dataset, model], strict=True):
             if repeat == 0 and (found := outcome.predictions) is not None:
                 test = loaded.tested.take(found.rows)
-                tested = test.y.class_weights(test.weights)
-                trained = totals - tested if loaded.test is None else np.pad(totals, (0, len(tested) - len(totals)))
-                parts.append(
-                    Evaluation(
-                        test.y, found.class_codes, found.probabilities, test.weights, prior_errors(trained, tested)
-                    )
-                )
+                trained = totals - test.y.class_weights(test.weights) if loaded.test is None else totals
+                parts.append(Evaluation.of(test, found.class_codes, found.probabilities, trained))
                 rows.append(found.rows)
         return (Evaluation.pooled(parts, rows), np.sort(np.concatenate(rows))) if parts else None
 

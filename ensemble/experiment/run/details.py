@@ -5,12 +5,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from ensemble.base.adapter import adapt_fitted
 from ensemble.core.arrays import Floats
 from ensemble.data.dataset import Dataset
 from ensemble.data.table import Table
 from ensemble.meta.boosting.booster import Booster
-from ensemble.meta.ensemble import Ensemble
-from ensemble.meta.members import predicted_codes
+from ensemble.meta.classifier_ensemble import ClassifierEnsemble
 
 _MOST_ROWS = 5_000
 _MOST_POINTS = 300
@@ -51,7 +51,7 @@ class Details(TypedDict, total=False):
 
 def details_of(model: Any, train: Dataset, test: Dataset) -> Details:
     details: Details = {}
-    if isinstance(model, Ensemble):
+    if isinstance(model, ClassifierEnsemble):
         train_sample = _sample(train)
         details["margins"] = margin_quantiles(model, train_sample)
         if "n_estimators" in model.get_params(deep=False):
@@ -65,13 +65,13 @@ def details_of(model: Any, train: Dataset, test: Dataset) -> Details:
     return details
 
 
-def curves_of(model: Ensemble, train: Dataset, test: Dataset) -> Curves:
+def curves_of(model: ClassifierEnsemble, train: Dataset, test: Dataset) -> Curves:
     shown = _thinned(len(model.estimators_))
 
     def errors(data: Dataset) -> list[float]:
-        actual, weight = data.y.codes_in(model.coded_classes_), data.weights * (data.y.codes >= 0)
-        stages = model.staged_class_codes(model.conform(data.X))
-        return (np.array([weight @ (codes != actual) for codes in stages])[shown] / (weight.sum() or np.nan)).tolist()
+        y, wanted = data.y.extending(model.target_.classes), set(shown.tolist())
+        stages = enumerate(model.staged_predict_coded(model.conform(data.X)))
+        return [model.target_.error(y, coded, data.weights) for at, coded in stages if at in wanted]
 
     return {"members": (shown + 1).tolist(), "training_error": errors(train), "test_error": errors(test)}
 
@@ -81,7 +81,7 @@ def rounds_of(model: Booster) -> Rounds:
     return {"round": [r.round for r in history], "error": [r.error for r in history], "vote": [r.vote for r in history]}
 
 
-def margin_quantiles(model: Ensemble, data: Dataset) -> list[float]:
+def margin_quantiles(model: ClassifierEnsemble, data: Dataset) -> list[float]:
     margins = model.margins(data.X, data.y)
     margins = np.sort(margins[~np.isnan(margins)])
     return margins[np.linspace(0, len(margins) - 1, min(len(margins), _MOST_POINTS)).astype(int)].tolist()
@@ -90,7 +90,7 @@ def margin_quantiles(model: Ensemble, data: Dataset) -> list[float]:
 def regions_of(model: Any, data: Dataset) -> Regions:
     x, y = (_span(data.X.column(column)) for column in (0, 1))
     grid = Table(np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))]), data.X.schema)
-    codes = predicted_codes(model, grid, data.y.classes).reshape(len(y), len(x))
+    codes = adapt_fitted(model, data.X.schema, data.target).predict_coded(grid).reshape(len(y), len(x))
     return {"x": x.tolist(), "y": y.tolist(), "class_codes": codes.tolist()}
 
 

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from ensemble.base.adapter import adapt_fitted, original
+from ensemble.base.training import train_on
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import BoostingWarning, EnsembleError, gathered_notes
 from ensemble.data.dataset import Dataset
-from ensemble.evaluation.metrics import METRICS
-from ensemble.evaluation.validation import predictions_for, score_predictions
+from ensemble.evaluation.metrics import METRICS, Evaluation
 from ensemble.experiment.run.datasets import LoadedDataset, SplitId
 from ensemble.experiment.run.details import Details, details_of
 from ensemble.meta.boosting.booster import Booster
-from ensemble.meta.members import train_on
 from ensemble.registry.specs import Spec, build
 
 
@@ -67,19 +67,19 @@ def failed(task: Task, reason: str) -> dict[str, Outcome]:
 def _fit_and_test(task: Task, train: Dataset, test: Dataset, rows: Ints) -> dict[str, Outcome]:
     largest = max(task.specs.values(), key=lambda spec: spec["n_estimators"] if len(task.specs) > 1 else 0)
     template, started = build(largest), time.perf_counter()
-    whole = train_on(template, train)
+    whole = original(train_on(template, train))
     fit_time, outcomes = time.perf_counter() - started, {}
     for key, spec in task.specs.items():
         model = whole if spec is largest else whole.truncated(spec["n_estimators"])
         if model is not whole and isinstance(model, Booster):
             model.look_for_setback(model.rows_of(train)[0])
         started = time.perf_counter()
-        predicted, probabilities = predictions_for(model, test.X, train.y.classes)
+        predicted, probabilities = adapt_fitted(model, train.X.schema, train.target).predict_both(test.X)
         times = {
             "fit_time": fit_time * (1 if model is whole else len(model.estimators_) / len(whole.estimators_)),
             "predict_time": time.perf_counter() - started,
         }
-        result = score_predictions(predicted, probabilities, train, test)
+        result = Evaluation.of(test, predicted, probabilities, train.y.class_weights(train.weights))
         outcomes[key] = Outcome(
             scores={metric: float(getattr(result, metric)) for metric in METRICS} | times,
             train_rows=len(train),

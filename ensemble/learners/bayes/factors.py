@@ -1,4 +1,4 @@
-"""Looking values up in each column's distribution in each class. All is in steps."""
+"""Looking values up in each column's distribution in each class. Values are in units of the column's precision."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ensemble.jit.decorators import device_function, inlined, kernel
 LOG_FLOOR = math.log(1e-75)
 """No single column can make a class less likely than this."""
 _NARROW = 33
-"""From this many steps in a deviation, the series is right to 1e-9 all the way down to the floor."""
+"""For σ of this many units or more, the Taylor series is accurate to 1e-9."""
 _UNDERFLOW = 1500.0
 """The z² at which the density is no longer a float."""
 _SLOTS = 512

@@ -8,7 +8,7 @@ from attrs import frozen
 from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.core.errors import InputError, quoted
 from ensemble.data.index import NUMERIC, ORDER, build_index
-from ensemble.data.table import Cells, Table
+from ensemble.data.table import Cells, Table, cell_at
 from ensemble.jit.decorators import kernel
 from ensemble.jit.threads import spread_rows
 
@@ -82,7 +82,7 @@ def _measure(
             continue
         count, order = 0, ranking[column, ORDER]
         for row in range(len(order)):  # Reading the column in row order first is kinder to the cache.
-            value = cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]
+            value = cell_at(cells, row, column)
             values[row] = value if present[row] else np.nan
         for position in range(len(order)):
             ascending[np.uint32(count)] = value = values[order[position]]
@@ -106,9 +106,9 @@ def _count_steps(
     for block in range(start, end, len(buffer)):
         some = rows[block : min(block + len(buffer), end)]
         for column in range(len(steps)):
-            values, own, has_infinity = cells.flat[column * cells.column_step :], steps[column, block:], False
+            own, has_infinity = steps[column, block:], False
             for at in range(len(some)):
-                buffer[at] = values[np.uint64(some[at] * cells.row_step)]
+                buffer[at] = cell_at(cells, some[at], column)
             size, first = precision[column], origin[column]
             for at in range(len(some)):
                 own[at] = step = max(min(np.rint(buffer[at] / size), _FARTHEST), -_FARTHEST) - first

@@ -16,7 +16,7 @@ _NEGLIGIBLE = 1e-6
 
 
 @configurable
-class AdaBoostM1(Booster):
+class AdaBoostM1(Booster, native=True):
     """Boosting with Weka's numbers. Each member must get more than half of the weight right."""
 
     redraw_on: ClassVar[StopReason] = "zero_error"

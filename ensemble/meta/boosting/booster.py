@@ -5,9 +5,10 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ensemble.base.classifier import Classifier
+from ensemble.base.adapter import adapt
 from ensemble.base.estimator import configurable, learned, seed_parameter
-from ensemble.base.protocol import BaseClassifier, takes_weights
+from ensemble.base.model import Fitted
+from ensemble.base.protocol import BaseClassifier
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import BoostingWarning, InputError, warn
 from ensemble.core.parameters import parameter
@@ -25,9 +26,9 @@ from ensemble.meta.boosting.monitors import RunningScores
 from ensemble.meta.boosting.setback import setback
 from ensemble.meta.boosting.weight_filter import heaviest
 from ensemble.meta.boosting.weight_update import reweight, weigh_mistakes
+from ensemble.meta.classifier_ensemble import ClassifierEnsemble
 from ensemble.meta.combiner import Combiner, MemberOutputs, Voting
-from ensemble.meta.ensemble import Ensemble, size_parameter
-from ensemble.meta.members import train
+from ensemble.meta.ensemble import size_parameter
 
 _MOST_DRAWS = 10
 
@@ -53,7 +54,7 @@ def rounds_parameter(default: int) -> Any:
 
 
 @configurable
-class Booster(Ensemble):
+class Booster(ClassifierEnsemble, native=True):
     estimator: BaseClassifier | None = parameter(None, "The base learner; null for a stump.", positional=True)
     n_estimators: int = rounds_parameter(10)
     resample: bool = parameter(False, "Train on samples drawn by weight. A learner that takes no weights always does.")
@@ -99,7 +100,8 @@ class Booster(Ensemble):
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         data, validation = self.rows_of(Dataset(X, y, weight))
-        resamples = self.resample or not takes_weights(self._learner)
+        self._factory = adapt(self._learner).factory(X)
+        resamples = self.resample or not self._factory.learner.accepts_weights
         weight = data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
         has_rows = np.sign(data.y.class_weights(weight))
         self.n_classes_ = int(has_rows.sum())
@@ -109,7 +111,7 @@ class Booster(Ensemble):
         else:
             self.voting_ = self.voting(np.ones(len(data)) if resamples else weight)
         training = RunningScores(data) if self.trace or self.stop_at_zero_training_error else None
-        self.estimators_, self.history_, self.trace_, stop = [], [], Trace(), None
+        self.members_, self.history_, self.trace_, stop = [], [], Trace(), None
 
         while stop is None and (done := len(self.history_)) < self.n_estimators:
             seed = seeds.next_int()
@@ -121,7 +123,7 @@ class Booster(Ensemble):
             kept = vote is not None or done == 0
             self.history_.append(Round(done + 1, attempt.error, float(vote or 0), kept, attempt.rows, attempt.draws))
             if kept:
-                self.estimators_.append(attempt.member)
+                self.members_.append(attempt.member)
                 self.sampler_state_ = int(sampler.state[0])
                 watched = self._watch(attempt, weight, training, validation)
                 stop = stop or (watched if done + 1 >= len(earlier) else None)
@@ -129,6 +131,7 @@ class Booster(Ensemble):
                 factors = self.factors(attempt.outputs, attempt.error, vote, has_rows)
                 reweight(weight, data.y.codes, attempt.outputs.group, factors, attempt.total)
 
+        del self._factory
         self.stop_reason_ = stop or "n_estimators"
         self.estimator_weights_ = np.array([record.vote for record in self.history_ if record.kept])
         self._build_combiner().look_for_setback(data)
@@ -144,16 +147,16 @@ class Booster(Ensemble):
         filtered = heaviest(weight, self.weight_threshold) if self.weight_threshold < 100 else weight
         rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered > 0))
         if sampler is None:
-            return self._assess(train(self._learner, data.X, data.y, filtered, seed), data, weight, rows, 0)
+            return self._assess(self._factory.fit(data.X, data.y, filtered, seed, data.X), data, weight, rows, 0)
         for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):
-            member = train(self._learner, data.X.take(sample), data.y.take(sample), None, seed)
+            member = self._factory.fit(data.X.take(sample), data.y.take(sample), None, seed, data.X)
             attempt = self._assess(member, data, weight, rows, draws)
             if self.judge(attempt.error).stop != self.redraw_on or draws == _MOST_DRAWS:
                 break
         return attempt
 
-    def _assess(self, member: Any, data: Dataset, weight: Floats, rows: int, draws: int) -> _Attempt:
-        outputs = self.voting_.outputs(member, data.X, self.coded_classes_)
+    def _assess(self, fitted: Fitted, data: Dataset, weight: Floats, rows: int, draws: int) -> _Attempt:
+        member, outputs = fitted.model, self.voting_.outputs(fitted.model, data.X, fitted.leaves)
         wrong, total = weigh_mistakes(weight, data.y.codes, outputs.group, outputs.prediction)
         return _Attempt(member, outputs, wrong / total, total, rows, draws)
 
@@ -163,7 +166,7 @@ class Booster(Ensemble):
         """Add the new member's vote to the scores that are being followed, and say if they call for a stop."""
         vote = self.history_[-1].vote or 1.0  # A first member that got no vote still decides alone.
         if validation is not None:
-            self.voting_.outputs(attempt.member, validation.data.X, self.coded_classes_).add_to(validation.scores, vote)
+            self.voting_.outputs(attempt.member, validation.data.X).add_to(validation.scores, vote)
             self.history_[-1] = self.history_[-1]._replace(validation_error=validation.note_progress())
         if training is not None:
             attempt.outputs.add_to(training.scores, vote)
@@ -176,14 +179,14 @@ class Booster(Ensemble):
         return None
 
     def _traced(self, attempt: _Attempt, weight: Floats, training: RunningScores) -> TracedRound:
-        member, outputs, classes = attempt.member, attempt.outputs, self.coded_classes_
+        member, outputs, classes = attempt.member, attempt.outputs, self.target_.classes
         return TracedRound(
             record=self.history_[-1],
-            member=member.describe() if isinstance(member, Classifier) else repr(member),
+            member=member.describe(),
             weights=weight / attempt.total,
             actual=np.asarray(training.data.y),
             predicted=classes[outputs.prediction[outputs.group]],
-            scores=self.by_sorted_class(training.scores).copy(),
+            scores=self.target_.in_sorted_order(training.scores).copy(),
             combined=classes[training.predicted],
         )
 
@@ -196,15 +199,15 @@ class Booster(Ensemble):
         training, held = hold_out(data.y, self.validation_fraction, self.random_state)
         return (data.take(np.sort(training)), RunningScores(data.take(held))) if len(held) else (data, None)
 
-    def fit_checked(self, X: Table, y: Labels, weight: Floats) -> Self:
+    def fit_checked(self, X: Table, y: Labels, weight: Floats | None) -> Self:
         if not (self.warm_start and self.__sklearn_is_fitted__()):
-            self.estimators_, self.history_ = [], []
+            self.members_, self.history_ = [], []
             return super().fit_checked(X, y, weight)
-        X, y, before = as_table(X, self.schema_), y.among(self.coded_classes_), dict(vars(self))
+        X, y, before = as_table(X, self.schema_), y.among(self.target_.classes), dict(vars(self))
         if (y.codes == UNKNOWN).any():
             raise InputError("A warm start cannot take in a new class. Fit with warm_start=False.")
-        if self.n_estimators < len(self.estimators_):
-            raise InputError(f"A warm start needs n_estimators of at least {len(self.estimators_)}, its size so far.")
+        if self.n_estimators < len(self.members_):
+            raise InputError(f"A warm start needs n_estimators of at least {len(self.members_)}, its size so far.")
         try:
             return super().fit_checked(X, y, weight)
         except BaseException:
@@ -213,10 +216,10 @@ class Booster(Ensemble):
 
     def _earlier_rounds(self) -> list[tuple[Any, Round]]:
         """What a warm start goes on from. A fit that never got started leaves nothing to keep."""
-        return [pair for pair in zip(self.estimators_, self.history_, strict=False) if pair[1].vote]
+        return [pair for pair in zip(self.members_, self.history_, strict=False) if pair[1].vote]
 
     def _replay(self, member: Any, record: Round, data: Dataset, weight: Floats) -> tuple[_Attempt, Verdict]:
-        attempt = self._assess(member, data, weight, record.rows, record.draws)
+        attempt = self._assess(Fitted(member, None), data, weight, record.rows, record.draws)
         stop = self.judge(0.0).stop if record.error == attempt.error == 0 else None
         return attempt._replace(error=record.error), Verdict(record.vote, stop)
 
@@ -234,9 +237,9 @@ class Booster(Ensemble):
 
     def combiner(self, size: int) -> Combiner:
         if size == 1:  # As in Weka, a lone member answers for itself.
-            return Combiner(self.estimators_[:1], np.ones(1), self.coded_classes_, Voting("soft"), exponential=False)
-        members, votes = self.estimators_[:size], self.estimator_weights_[:size]
-        return Combiner(members, votes, self.coded_classes_, self.voting_, exponential=True)
+            return Combiner(self.members_[:1], np.ones(1), Voting("soft"), exponential=False)
+        members, votes = self.members_[:size], self.estimator_weights_[:size]
+        return Combiner(members, votes, self.voting_, exponential=True)
 
     def truncated(self, n_estimators: int) -> Self:
         shorter = super().truncated(n_estimators)
@@ -249,7 +252,7 @@ class Booster(Ensemble):
         return shorter
 
     def describe(self) -> str:
-        size, last = counted(len(self.estimators_), "member"), self.history_[-1]
+        size, last = counted(len(self.members_), "member"), self.history_[-1]
         return f"{size}. Stopped in round {last.round}: {EXPLANATIONS[self.stop_reason_]}.\n{super().describe()}"
 
     @property

@@ -26,12 +26,11 @@ class RunningScores:
 
     @property
     def error(self) -> float:
-        return float(np.average(self.predicted != self.data.y.codes, weights=self.data.weights))
+        return self.data.target.error(self.data.y, self.predicted, self.data.weights)
 
     def note_progress(self) -> float:
         """Return the error. A round gains if it sets a new low in error, which moves in jumps, or in log loss."""
-        own = softmax(self.scores)[np.arange(len(self.data)), self.data.y.codes]
-        error, loss = self.error, float(np.average(-np.log(np.maximum(own, 1e-15)), weights=self.data.weights))
+        error, loss = self.error, self.data.target.loss(self.data.y, softmax(self.scores), self.data.weights)
         gained = error < self._least_error - TIE or loss < self._least_loss - _LEAST_GAIN
         self.rounds_without_gain = 0 if gained else self.rounds_without_gain + 1
         if gained:

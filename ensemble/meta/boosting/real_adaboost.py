@@ -12,7 +12,7 @@ from ensemble.meta.combiner import MemberOutputs, Voting
 
 
 @configurable
-class RealAdaBoost(Booster):
+class RealAdaBoost(Booster, native=True):
     """Boosting in which members vote with the logarithms of their class probabilities."""
 
     n_estimators: int = rounds_parameter(50)

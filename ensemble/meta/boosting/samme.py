@@ -20,7 +20,7 @@ def rate_parameter() -> Any:
 
 
 @configurable
-class SAMME(Booster):
+class SAMME(Booster, native=True):
     """AdaBoost for many classes. Each member need only beat guessing."""
 
     estimator: BaseClassifier | None = parameter(None, "The base learner; null for a Gini stump.", positional=True)

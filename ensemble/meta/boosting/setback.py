@@ -7,7 +7,6 @@ from ensemble.core.scores import most_probable
 from ensemble.core.ties import TIE
 from ensemble.data.dataset import Dataset
 from ensemble.meta.combiner import Combiner
-from ensemble.meta.members import predicted_codes
 
 _ROWS_SCREENED = (1_000, 8_000, 64_000)
 """A clear gain on so many rows spares predicting them all."""
@@ -15,7 +14,7 @@ _STANDARD_ERRORS = 4
 
 
 def setback(booster: str, combiner: Combiner, training: Dataset, learning_rate: float) -> str | None:
-    """A warning, if the committee's training error is above its first member's."""
+    """A warning, if the ensemble's training error is above its first member's."""
     if len(combiner.members) < 2:
         return None
     for size in (size for size in _ROWS_SCREENED if 4 * size < len(training)):
@@ -33,6 +32,6 @@ def setback(booster: str, combiner: Combiner, training: Dataset, learning_rate: 
 
 
 def _losses(combiner: Combiner, data: Dataset) -> tuple[Floats, Floats]:
-    first = predicted_codes(combiner.members[0], data.X, combiner.classes)
+    first = combiner.members[0].predict_coded(data.X)
     together = most_probable(combiner.scores(data.X))
     return data.weights * (first != data.y.codes), data.weights * (together != data.y.codes)

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ensemble.base.adapter import original
+from ensemble.base.classifier import Classifier
+from ensemble.base.model import Model
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, import_extra
 from ensemble.core.ties import TIE
@@ -13,7 +16,6 @@ from ensemble.data.matching import spelling
 from ensemble.learners.grid_stump import GridStump
 from ensemble.meta.combiner import Combiner
 from ensemble.meta.ensemble import Ensemble
-from ensemble.meta.members import is_tree, speaks_codes
 from ensemble.storage.onnx.trees import TreeAttributes
 from ensemble.trees.structure import Tree
 
@@ -25,16 +27,16 @@ def to_onnx(model: Any) -> Any:
     Its outputs are `label` and `probabilities`. The metadata lists the columns, their labels and the classes.
     """
     onnx = import_extra("onnx", "onnx")
-    if not speaks_codes(model):
+    if not isinstance(model, Classifier):
         raise _refusal(model)
     model._require_fitted()
     if not len(model.schema_):
         raise InputError("The model has no input columns, so there is nothing to export.")
     graph, make = _Graph(onnx, len(model.classes_)), onnx.helper
     scores, probabilities = graph.model(model)
-    labels = [spelling(label) if isinstance(label, bytes) else label for label in model.coded_classes_.tolist()]
+    labels = [spelling(label) if isinstance(label, bytes) else label for label in model.target_.classes.tolist()]
     classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
-    order = model.by_sorted_class(np.arange(len(labels)))
+    order = model.target_.in_sorted_order(np.arange(len(labels)))
     graph.add("Gather", graph.constant(classes), graph.best(scores), output="label")
     graph.add("Gather", probabilities, graph.constant(order), axis=1, output="probabilities")
     inputs = [make.make_tensor_value_info("X", onnx.TensorProto.DOUBLE, ["rows", len(model.schema_)])]
@@ -71,17 +73,18 @@ class _Graph:
         self.constants.append(self._onnx.numpy_helper.from_array(np.asarray(value), f"constant_{len(self.constants)}"))
         return str(self.constants[-1].name)
 
-    def model(self, model: Any) -> tuple[str, str]:
+    def model(self, model: Model) -> tuple[str, str]:
         """The model's scores, and its probabilities."""
-        if speaks_codes(model) and isinstance(model, Ensemble):
-            scores = self._combiner(model.combiner_)
-            return scores, self.add("Softmax", scores, axis=1) if model.combiner_.exponential else scores
-        if is_tree(model):
-            probabilities = self._trees([(model.tree_, model.tree_.distribution)])
-        elif type(model) is GridStump:
-            probabilities = self._grid_stump(model)
+        native = model.as_native()
+        if isinstance(native, Ensemble):
+            scores = self._combiner(native.combiner_)
+            return scores, self.add("Softmax", scores, axis=1) if native.combiner_.exponential else scores
+        if native is not None and (tree := native.as_tree()) is not None:
+            probabilities = self._trees([(tree, tree.distribution)])
+        elif type(native) is GridStump:
+            probabilities = self._grid_stump(native)
         else:
-            raise _refusal(model)
+            raise _refusal(original(model))
         return probabilities, probabilities
 
     def best(self, scores: str) -> str:

@@ -1,1 +1,1 @@
-"""What a split costs."""
+"""How splits are scored. `criterion.py` is the interface, and `classification.py` implements it for classes."""

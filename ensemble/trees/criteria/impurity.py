@@ -1,6 +1,6 @@
-"""What a split costs, and the rule for which candidate wins.
+"""Gini impurity, entropy and error.
 
-The cost of a side is its weight times its impurity. For all three criteria that is a concave function of the side's
+The cost of a side is its weight times its impurity. For all three that is a concave function of the side's
 class weights, and never falls when weight is added. Every bound in the search rests on those two facts.
 """
 
@@ -8,15 +8,12 @@ import math
 
 import numpy as np
 
-from ensemble.core.arrays import Ints
-from ensemble.core.ties import TIE
-from ensemble.jit.decorators import device_function, inlined
+from ensemble.core.arrays import Floats, Ints
+from ensemble.jit.decorators import device_function, inlined, kernel
 from ensemble.trees.state import Record
 
-CRITERIA = ("gini", "entropy", "error")
+IMPURITIES = ("gini", "entropy", "error")
 GINI, ENTROPY, ERROR = range(3)
-SLACK = 1.5 * TIE
-"""Room for a tie and for the rounding in a bound."""
 TINY = 1e-100
 """Added to a divisor that may be 0."""
 
@@ -41,49 +38,50 @@ def x_log2_x(x: float) -> float:
 
 
 @inlined
-def accumulate(criterion: int, accumulated: float, class_weight: float) -> float:
+def accumulate(impurity: int, accumulated: float, class_weight: float) -> float:
     """Take one more class into the sum that `side_cost` needs."""
-    if criterion == GINI:
+    if impurity == GINI:
         return accumulated + class_weight * class_weight
-    if criterion == ENTROPY:
+    if impurity == ENTROPY:
         return accumulated + x_log2_x(class_weight)
     return max(accumulated, class_weight)
 
 
 @inlined
-def side_cost(criterion: int, weight: float, accumulated: float) -> float:
-    if criterion == GINI:
+def side_cost(impurity: int, weight: float, accumulated: float) -> float:
+    if impurity == GINI:
         return weight - accumulated / (weight + TINY)
-    if criterion == ENTROPY:
+    if impurity == ENTROPY:
         return x_log2_x(weight) - accumulated
     return weight - accumulated
 
 
 @inlined
-def two_class_cost(criterion: int, first: float, second: float) -> float:
-    return side_cost(criterion, first + second, accumulate(criterion, accumulate(criterion, 0.0, first), second))
+def two_class_cost(impurity: int, first: float, second: float) -> float:
+    return side_cost(impurity, first + second, accumulate(impurity, accumulate(impurity, 0.0, first), second))
 
 
 @device_function
-def _sums_cost(criterion: int, scale: float, sums: Ints, classes: Ints) -> float:
+def _sums_cost(impurity: int, scale: float, sums: Ints, classes: Ints) -> float:
     weight = accumulated = 0.0
     for k in classes:
         weight += sums[k] * scale
-        accumulated = accumulate(criterion, accumulated, sums[k] * scale)
-    return side_cost(criterion, weight, accumulated)
+        accumulated = accumulate(impurity, accumulated, sums[k] * scale)
+    return side_cost(impurity, weight, accumulated)
 
 
 @inlined
 def cost_of(search: Record, sums: Ints, classes: Ints) -> float:
-    """The cost of one side, in a node whose weight is 1."""
-    if search.criterion == GINI and len(classes) == 2:
+    if search.impurity == GINI and len(classes) == 2:
         return two_class_cost(GINI, sums[classes[0]] * search.scale, sums[classes[1]] * search.scale)
-    return _sums_cost(search.criterion, search.scale, sums, classes)
+    return _sums_cost(search.impurity, search.scale, sums, classes)
 
 
-@inlined
-def weight_of(sums: Ints, classes: Ints) -> int:
-    fixed_weight = 0
-    for k in classes:
-        fixed_weight += sums[k]
-    return fixed_weight
+@kernel
+def find_impurities(impurity: int, shares: Floats, found: Floats) -> None:
+    """Of each row of `shares[node, class]`."""
+    for node in range(len(shares)):
+        accumulated = 0.0
+        for k in range(shares.shape[1]):
+            accumulated = accumulate(impurity, accumulated, shares[node, k])
+        found[node] = side_cost(impurity, 1.0, accumulated)

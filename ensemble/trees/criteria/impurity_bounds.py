@@ -1,19 +1,17 @@
 """From a column's histogram: the cost at each bin's upper edge, and a bound on the cost of any threshold inside it.
 
-A threshold inside a bin moves some of the bin's weight of each class to the left, so the left tally lies in a box.
+A threshold inside a bin moves some of the bin's weight of each class to the left, so the left sums lie in a box.
 The cost is concave, so nothing in the box is cheaper than its cheapest corner. Each loop here runs along the bins,
-and is repeated for each criterion, so that it compiles to vector instructions.
+and is repeated for each impurity, so that it compiles to vector instructions.
 """
-
-import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.jit.decorators import device_function, inlined
+from ensemble.trees.criteria.criterion import EDGE
 from ensemble.trees.criteria.impurity import (
     ENTROPY,
     ERROR,
     GINI,
-    SLACK,
     TINY,
     accumulate,
     side_cost,
@@ -22,21 +20,17 @@ from ensemble.trees.criteria.impurity import (
 )
 from ensemble.trees.state import LEFT, RIGHT, Record
 
-EDGE, LEFT_WEIGHT, LEFT_ACCUMULATED, RIGHT_WEIGHT, RIGHT_ACCUMULATED, LEFT_COST, RIGHT_COST, NOTHING, FIRST_CLASS = (
-    range(9)
+LEFT_WEIGHT, LEFT_ACCUMULATED, RIGHT_WEIGHT, RIGHT_ACCUMULATED, LEFT_COST, RIGHT_COST, NOTHING, FIRST_CLASS = range(
+    1, 9
 )
-"""The rows of `curves`. NOTHING stays 0. From FIRST_CLASS on: the weight left of each edge, for each class present."""
+"""Rows of `curves`. NOTHING stays 0. From FIRST_CLASS on: the weight left of each edge, for each class present."""
 
 
-@device_function
+@inlined
 def bound_bins(
     search: Record, histogram: Ints, mixed: Flags, sides: Ints, classes: Ints, curves: Floats, bounds: Floats
 ) -> None:
-    """Fill `bounds` and `curves[EDGE]`, starting from the tallies in `sides`.
-
-    With two classes, the cheapest corner sends all of the bin's weight of one class left, and none of the other.
-    `bounds[0]`, whose bin holds the missing values, gets the lowest of the bounds.
-    """
+    """With two classes, the cheapest corner sends all of the bin's weight of one class left, and none of the other."""
     n_bins, scale = len(mixed), search.scale
     for position, k in enumerate(classes):
         fixed_weights, curve, running = histogram[k], curves[FIRST_CLASS + position], sides[LEFT, k]
@@ -46,34 +40,13 @@ def bound_bins(
             curve[b] = running * scale
         curve[n_bins] = (sides[LEFT, k] + sides[RIGHT, k]) * scale
     if len(classes) > 2:
-        _bound_many_classes(search.criterion, curves, len(classes), mixed, bounds)
-    elif search.criterion == GINI:
+        _bound_many_classes(search.impurity, curves, len(classes), mixed, bounds)
+    elif search.impurity == GINI:
         _bound_two_classes_by_gini(curves, mixed, bounds)
-    elif search.criterion == ENTROPY:
+    elif search.impurity == ENTROPY:
         _bound_two_classes_by_entropy(curves, mixed, bounds)
     else:
         _bound_two_classes_by_error(curves, mixed, bounds)
-    if search.min_leaf > 1:
-        left, total = sides[LEFT, -1], sides[LEFT, -1] + sides[RIGHT, -1]
-        for b in range(1, n_bins):
-            left += histogram[-1, b]
-            if min(left, total - left) < search.min_leaf:
-                curves[EDGE, b] = np.inf
-    bounds[0] = _lowest(bounds[1:n_bins])
-
-
-@inlined
-def lower_limit(search: Record, edge_costs: Floats) -> None:
-    search.limit = min(search.limit, _lowest(edge_costs) + search.fixed_cost + SLACK)
-
-
-@device_function
-def _lowest(costs: Floats) -> float:
-    """Costs that are not negative are ordered as their bits are, and only an integer minimum is vectorised."""
-    bits = np.float64(np.inf).view(np.int64)
-    for b in range(len(costs)):
-        bits = min(bits, np.float64(costs[b]).view(np.int64))
-    return np.int64(bits).view(np.float64)
 
 
 @inlined
@@ -136,15 +109,15 @@ def _gini_gain(first: float, second: float, all_first: float, all_second: float)
 
 
 @device_function
-def _bound_many_classes(criterion: int, curves: Floats, n_classes: int, mixed: Flags, bounds: Floats) -> None:
-    """There are too many corners to try. Leave the bin out of both sides, then add the least it can cost to return.
+def _bound_many_classes(impurity: int, curves: Floats, n_classes: int, mixed: Flags, bounds: Floats) -> None:
+    """There are too many corners to try. The bound is the cost without the bin, plus the least that its weight can add.
 
     By concavity, a class costs a side no less per unit than it would if the whole bin were of that class.
     """
     n_bins = len(mixed)
-    if criterion == GINI:
+    if impurity == GINI:
         _cost_edges(GINI, curves, n_classes, n_bins)
-    elif criterion == ENTROPY:
+    elif impurity == ENTROPY:
         _cost_edges(ENTROPY, curves, n_classes, n_bins)
     else:
         _cost_edges(ERROR, curves, n_classes, n_bins)
@@ -153,16 +126,16 @@ def _bound_many_classes(criterion: int, curves: Floats, n_classes: int, mixed: F
         curves[EDGE, b] = curves[LEFT_COST, b] + curves[RIGHT_COST, b]
         bounds[b] = curves[LEFT_COST, b - 1] + curves[RIGHT_COST, b]
         any_mixed |= mixed[b]
-    if any_mixed and criterion == GINI:
-        _add_returns_by_gini(curves, n_classes, n_bins, bounds)
-    elif any_mixed and criterion == ENTROPY:
-        _add_returns_by_entropy(curves, n_classes, n_bins, bounds)
+    if any_mixed and impurity == GINI:
+        _add_least_rise_by_gini(curves, n_classes, n_bins, bounds)
+    elif any_mixed and impurity == ENTROPY:
+        _add_least_rise_by_entropy(curves, n_classes, n_bins, bounds)
     for b in range(1, n_bins):
         bounds[b] = bounds[b] if mixed[b] else curves[EDGE, b]
 
 
 @inlined
-def _cost_edges(criterion: int, curves: Floats, n_classes: int, n_bins: int) -> None:
+def _cost_edges(impurity: int, curves: Floats, n_classes: int, n_bins: int) -> None:
     """Classes are taken three at a time, which spares most of the loads and stores."""
     left_weight, left_accumulated = curves[LEFT_WEIGHT], curves[LEFT_ACCUMULATED]
     right_weight, right_accumulated = curves[RIGHT_WEIGHT], curves[RIGHT_ACCUMULATED]
@@ -179,23 +152,23 @@ def _cost_edges(criterion: int, curves: Floats, n_classes: int, n_bins: int) -> 
         for b in range(n_bins):
             left, right = (one[b], two[b], three[b]), (all_one - one[b], all_two - two[b], all_three - three[b])
             left_weight[b] += left[0] + left[1] + left[2]
-            left_accumulated[b] = _accumulate_three(criterion, left_accumulated[b], left)
+            left_accumulated[b] = _accumulate_three(impurity, left_accumulated[b], left)
             right_weight[b] += right[0] + right[1] + right[2]
-            right_accumulated[b] = _accumulate_three(criterion, right_accumulated[b], right)
+            right_accumulated[b] = _accumulate_three(impurity, right_accumulated[b], right)
     for b in range(n_bins):
-        curves[LEFT_COST, b] = side_cost(criterion, left_weight[b], left_accumulated[b])
-        curves[RIGHT_COST, b] = side_cost(criterion, right_weight[b], right_accumulated[b])
+        curves[LEFT_COST, b] = side_cost(impurity, left_weight[b], left_accumulated[b])
+        curves[RIGHT_COST, b] = side_cost(impurity, right_weight[b], right_accumulated[b])
 
 
 @inlined
-def _accumulate_three(criterion: int, accumulated: float, weights: tuple[float, float, float]) -> float:
+def _accumulate_three(impurity: int, accumulated: float, weights: tuple[float, float, float]) -> float:
     return accumulate(
-        criterion, accumulate(criterion, accumulate(criterion, accumulated, weights[0]), weights[1]), weights[2]
+        impurity, accumulate(impurity, accumulate(impurity, accumulated, weights[0]), weights[1]), weights[2]
     )
 
 
 @inlined
-def _add_returns_by_gini(curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
+def _add_least_rise_by_gini(curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
     """A side's cost per unit is `base - slope * its weight of that class`. These take the place of its sums."""
     left_weight, right_weight = curves[LEFT_WEIGHT], curves[RIGHT_WEIGHT]
     left_base, right_base = curves[LEFT_ACCUMULATED], curves[RIGHT_ACCUMULATED]
@@ -216,7 +189,7 @@ def _add_returns_by_gini(curves: Floats, n_classes: int, n_bins: int, bounds: Fl
 
 
 @inlined
-def _add_returns_by_entropy(curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
+def _add_least_rise_by_entropy(curves: Floats, n_classes: int, n_bins: int, bounds: Floats) -> None:
     added, left_rise, right_rise = curves[LEFT_ACCUMULATED], curves[LEFT_COST], curves[RIGHT_COST]
     for b in range(1, n_bins):
         added[b] = curves[LEFT_WEIGHT, b] - curves[LEFT_WEIGHT, b - 1] + TINY

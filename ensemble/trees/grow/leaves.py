@@ -1,38 +1,39 @@
-"""The leaf of each row. Growing a tree places its training rows, and a booster asks for those straight away."""
+"""The leaf of each row of the table, straight after growth, which has placed the training rows."""
 
 import numpy as np
 
 from ensemble.core.arrays import Array, Ints
-from ensemble.data.index import MISSING, ORDER, build_index
-from ensemble.data.table import Cells, Table
+from ensemble.data.index import MISSING, ORDER, Index
+from ensemble.data.table import Cells, Table, cell_at
 from ensemble.jit.decorators import kernel
-from ensemble.trees.grow.workspace import Workspace, Workspaces
-from ensemble.trees.predict.traverse import BLOCK, cell_at, find_leaves, traversal_buffer, traverse
-from ensemble.trees.state import NONE
+from ensemble.trees.predict.traverse import BLOCK, find_leaves, traversal_buffer, traverse
+from ensemble.trees.state import NONE, Growth
 from ensemble.trees.structure import Tree
 
 
-def leaves_of(tree: Tree, X: Table) -> Ints:
-    """For the last tree grown this may be the workspace's own array, so use it before growing another."""
-    space = X.shared(Workspaces).current
-    if space is None or space.tree is not tree or len(X) <= space.n_unplaced:
-        return find_leaves(tree, X)
-    known = space.growth.leaves if X.is_whole else space.growth.leaves.take(X.rows)
-    if space.n_unplaced and (X.is_whole or known.min() == NONE):
-        _place_the_rest(tree, X, space)
-        return leaves_of(tree, X)
-    return known
-
-
-def _place_the_rest(tree: Tree, X: Table, space: Workspace) -> None:
+def leaves_after_growth(tree: Tree, X: Table, index: Index, growth: Growth) -> Ints:
     """Rows that a filter or a sample left out go down by their ranks, which lie closer together than their values."""
-    growth, ranking = space.growth, X.shared(build_index).ranking
-    nodes, rows = growth.nodes[: len(tree.nodes)], growth.rows[0, -space.n_unplaced :]
-    ranks = Cells(ranking.reshape(-1), 1, 2 * len(X.whole))
-    _place(
-        nodes, growth.growing, tree.labels, tree.depth, ranking, X.cells, ranks, rows, traversal_buffer(), growth.leaves
-    )
-    space.n_unplaced = 0
+    unplaced = growth.rows[0, growth.progress.item(0)[4] :]
+    if len(X) <= len(unplaced):
+        return find_leaves(tree, X)
+    if not X.is_whole and (leaves := growth.leaves.take(X.rows)).min() != NONE:
+        return leaves
+    if len(unplaced):
+        nodes, ranks = growth.nodes[: len(tree.nodes)], Cells(index.ranking.reshape(-1), 1, 2 * len(X.whole))
+        buffer = traversal_buffer()
+        _place(
+            nodes,
+            growth.growing,
+            tree.labels,
+            tree.depth,
+            index.ranking,
+            X.cells,
+            ranks,
+            unplaced,
+            buffer,
+            growth.leaves,
+        )
+    return growth.leaves.copy() if X.is_whole else growth.leaves.take(X.rows)
 
 
 @kernel

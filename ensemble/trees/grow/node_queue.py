@@ -1,4 +1,4 @@
-"""Carrying out the splits that the search chose."""
+"""Applying the splits that the search chose, and queueing the children."""
 
 import math
 
@@ -8,7 +8,8 @@ from ensemble.core.arrays import Floats, Ints
 from ensemble.core.ties import TIE
 from ensemble.data.index import MAX_BINS, NUMERIC, Index
 from ensemble.jit.decorators import inlined
-from ensemble.trees.grow.nodes import add_leaf, mark, node_totals, rescale
+from ensemble.trees.criteria.criterion import node_totals, quantize_node
+from ensemble.trees.grow.nodes import add_leaf, mark
 from ensemble.trees.split.candidates import left_is_heavier
 from ensemble.trees.split.histogram import pays_to_bin
 from ensemble.trees.split.numeric import pick_rows
@@ -17,7 +18,7 @@ from ensemble.trees.structure import MASK_BITS
 
 _MOST_TAGS = 255
 _LIGHT = 2.0**43
-"""Below this mass for each √row, rounding could sway a node's costs by a tenth of a tie."""
+"""Below this fixed-point weight for each √row, rounding could sway a node's costs by a tenth of a tie."""
 
 
 @inlined
@@ -98,14 +99,14 @@ def queue_children(growth: Growth, node: int, weight: Floats) -> None:
 def _rescale_light_children(growth: Growth, node: int, weight: Floats) -> bool:
     record, growing, rescaled = growth.nodes[node], growth.growing[node], False
     for child in range(np.int64(record.left), max(record.left + 1, record.missing) + 1):
-        (fixed_weight, classes), own = node_totals(growth.node_sums[child]), growth.growing[child]
+        (fixed_weight, n_channels), own = node_totals(growth.node_sums[child]), growth.growing[child]
         is_unlisted = own.depth == growth.limits[0].max_depth
         if is_unlisted:
             own.start, own.end = growing.start, growing.end
         rows = growth.rows[rows_of(own)]
-        if classes > 1 and fixed_weight < _LIGHT * math.sqrt(len(rows)):
+        if n_channels > 1 and fixed_weight < _LIGHT * math.sqrt(len(rows)):
             size = pick_rows(growth.rows[rows_of(growing)], growth.leaves, child, rows) if is_unlisted else len(rows)
-            rescale(own, rows[:size], weight, growth.statistics, growth.node_sums[child])
+            own.unit = quantize_node(rows[:size], weight, growth.statistics, growth.node_sums[child])
             rescaled = True
     return rescaled
 

@@ -1,4 +1,4 @@
-"""Sending a node's rows down to its children. Each item takes a stretch of them."""
+"""Partitioning a node's rows among its children. Each item takes a stretch of them."""
 
 import numpy as np
 

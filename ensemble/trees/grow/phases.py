@@ -1,4 +1,4 @@
-"""The growing kernel. A batch of nodes is summed, searched and sent down, by any threads that are at hand."""
+"""The growing kernel. For each batch of nodes: build histograms, find the best splits, partition the rows."""
 
 from ensemble.core.arrays import Floats, Ints
 from ensemble.data.index import LANES, Index
@@ -8,7 +8,7 @@ from ensemble.jit.work_queue import PATIENCE, all_finished, assign, claim, finis
 from ensemble.trees.grow.node_queue import apply_split, may_split, queue, queue_children
 from ensemble.trees.grow.nodes import finalize, init_root
 from ensemble.trees.grow.partition import join_partitions, partition_rows
-from ensemble.trees.split.bounding import build_histograms
+from ensemble.trees.split.histogram import build_histograms
 from ensemble.trees.split.pooling import mark_many_labels
 from ensemble.trees.split.search import find_best_split
 from ensemble.trees.state import (
@@ -128,7 +128,7 @@ def _cells_to_work_on(growth: Growth, node: int) -> int:
 
 @inlined
 def _add_items(growth: Growth, node: int, n_cells: int, n_columns: int) -> None:
-    """Sums are shared out by blocks of columns, searches by columns, and sending by rows."""
+    """Histograms are shared out by blocks of columns, searches by columns, and partitions by rows."""
     progress, limits, growing = growth.progress[0], growth.limits[0], growth.growing[node]
     width, n_rows = LANES if progress.phase == HISTOGRAM else 1, growing.end - growing.start
     n_units = (n_columns + width - 1) // width

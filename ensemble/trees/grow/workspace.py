@@ -1,17 +1,15 @@
 """The memory that trees grow in."""
 
-import threading
 from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, aligned_empty
+from ensemble.core.arrays import aligned_empty
 from ensemble.core.radix import DIGIT_BITS
 from ensemble.data.index import LANES, MAX_BINS, NUMERIC, Index
-from ensemble.data.schema import Schema
 from ensemble.jit.work_queue import new_work_queue
-from ensemble.trees.criteria.impurity_bounds import FIRST_CLASS
+from ensemble.trees.criteria.criterion import Criterion
 from ensemble.trees.grow.phases import PARTS_PER_THREAD
 from ensemble.trees.split.histogram import FULL_STRIDE
 from ensemble.trees.state import (
@@ -25,7 +23,6 @@ from ensemble.trees.state import (
     Buffers,
     Growth,
     Pooling,
-    RowStatistics,
     Tile,
 )
 from ensemble.trees.structure import NODE, Tree
@@ -34,12 +31,12 @@ _ROWS_FOR_FULL_STRIDE = 2_000
 _LEAST_BUDGET = 1 << 20
 _MOST_SLOTS = 128
 _LARGEST_HISTOGRAM = 1 << 26
-"""Where classes times columns would need more, every node is searched by sorting."""
+"""Where channels times columns would need more, every node is searched by sorting."""
 
 
 class Budget(NamedTuple):
     stride: int
-    """The room for one column's bins of one class."""
+    """The cells for one column's bins of one channel."""
     slots: int
     batch: int
     n_fine: int
@@ -76,17 +73,15 @@ _TILE = 4096
 class Workspace:
     """Most of these arrays are sized for the worst case. Pages that are never touched take no memory."""
 
-    def __init__(self, index: Index, n_classes: int, max_depth: int, counting: bool, threads: int) -> None:
-        self.shape = n_classes, max_depth, counting, threads
+    def __init__(
+        self, index: Index, criterion: Criterion, n_outputs: int, max_depth: int, counting: bool, threads: int
+    ) -> None:
+        self.shape = criterion, n_outputs, max_depth, counting, threads
         self.helpers: dict[int, Future[None]] = {}
-        self.tree: Tree | None = None
-        """The last one grown. `growth.leaves` is its."""
-        self.n_unplaced = 0
-        """The rows that have no leaf there. They are the last of `growth.rows[0]`."""
         n_columns, _, n_rows = index.ranking.shape
         max_nodes, most_labels = min(2 << min(max_depth, 31), 2 * n_rows + 2), int(index.n_labels.max(initial=0))
         self.mean_bins = int(index.n_bins.sum()) // max(n_columns, 1)
-        n_channels = n_classes + counting
+        n_channels = n_outputs + counting
         stride, slots, self.batch, n_fine, fine_slots, n_directions = budget_for(index, n_channels, max_nodes)
         fine_slots = fine_slots + threads if n_fine else 0
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
@@ -97,9 +92,7 @@ class Workspace:
             limits=np.zeros(1, LIMITS),
             progress=np.zeros(1, PROGRESS),
             work_queue=new_work_queue(threads, n_items),
-            statistics=RowStatistics(
-                np.zeros(n_rows, np.uint16), np.empty(n_rows, np.int64), np.zeros(n_rows, np.uint32)
-            ),
+            statistics=criterion.new_statistics(n_rows),
             spread_weight=np.empty(n_rows),
             tags=np.empty(n_rows, np.uint8),
             rows=np.empty((2, n_rows), np.uint32),
@@ -107,8 +100,8 @@ class Workspace:
             has_many_labels=np.zeros(n_columns, np.bool_),
             nodes=np.empty(max_nodes, NODE),
             growing=np.empty(max_nodes, GROWING),
-            node_sums=np.empty((max_nodes, n_classes + 1), np.int64),
-            distribution=np.empty((max_nodes, n_classes)),
+            node_sums=np.empty((max_nodes, n_outputs + 1), np.int64),
+            distribution=np.empty((max_nodes, n_outputs)),
             waiting=np.empty(max_nodes + BATCH, np.int64),
             histograms=histograms,
             flat_histograms=histograms.reshape(len(histograms), -1),
@@ -117,25 +110,37 @@ class Workspace:
             refined=np.empty((fine_slots, n_columns), np.int64),
             free_slots=np.empty(slots, np.int64),
             items=aligned_empty((n_items,), ITEM),
-            best_sides=np.empty((n_items, 2, n_classes + 1), np.int64),
+            best_sides=np.empty((n_items, 2, n_outputs + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
         self.node_bytes = self.growth.nodes.view(np.uint8).data
         self.thread_buffers = [
-            _buffers(thread, n_rows, n_columns, n_classes + 1, most_labels, n_fine) for thread in range(threads)
+            _buffers(criterion, thread, n_rows, n_columns, n_outputs + 1, most_labels, n_fine)
+            for thread in range(threads)
         ]
 
+    def make_room_for_labels(self) -> None:
+        needed = self.growth.progress["n_labels"][0] + len(self.growth.subsets)
+        self.labels = np.resize(self.labels, max(len(self.labels), 2 * needed))
 
-def _buffers(thread: int, n_rows: int, n_columns: int, sums: int, most_labels: int, n_fine: int) -> Buffers:
+    def copy_of_tree(self) -> Tree:
+        _, n_nodes, n_labels, depth, *_ = self.growth.progress.item(0)
+        nodes = np.frombuffer(bytearray(self.node_bytes[: n_nodes * NODE.itemsize]), NODE)  # Records are slow to copy.
+        return Tree(nodes, self.growth.distribution[:n_nodes].copy(), self.labels[:n_labels].copy(), depth)
+
+
+def _buffers(
+    criterion: Criterion, thread: int, n_rows: int, n_columns: int, sums: int, most_labels: int, n_fine: int
+) -> Buffers:
     groups, bins = min(most_labels, n_rows) + 2, MAX_BINS + 8
     return Buffers(
         thread=thread,
-        sides=np.zeros((4 + 16, sums), np.int64)[:4],  # The room after it keeps other threads off its cache lines.
-        classes=np.empty(sums + 32, np.uint32),
+        sides=np.zeros((4 + 16, sums), np.int64)[:4],  # The padding after it keeps other threads off its cache lines.
+        channels=np.empty(sums + 32, np.uint32),
         columns=np.empty(n_columns + 16, np.int64),
-        curves=np.zeros((FIRST_CLASS + sums, max(bins, n_fine + 8))),
+        curves=np.zeros((criterion.n_curves(sums), max(bins, n_fine + 8))),
         fine_bounds=np.empty(n_fine),
-        tile=Tile(*(np.empty(_TILE, kind) for kind in (np.uint16, np.int64, np.int64, np.uint32))),
+        tile=Tile(criterion.new_statistics(_TILE), np.empty(_TILE, np.uint32)),
         blocks=Blocks(np.empty((sums, bins), np.int64), np.ones(bins, np.bool_), np.empty(bins)),
         keys=np.empty((2, n_rows + 1), np.int64),
         counts=np.empty(1 << DIGIT_BITS, np.uint32),
@@ -153,15 +158,3 @@ def _buffers(thread: int, n_rows: int, n_columns: int, sums: int, most_labels: i
         side_of_group=np.empty(groups, np.uint8),
         side_of_label=np.full(most_labels + 1, RIGHT, np.uint8),
     )
-
-
-class Workspaces(threading.local):
-    """`table.shared(Workspaces).current` is this thread's workspace on that table."""
-
-    def __init__(self, values: Floats, schema: Schema) -> None:
-        self.current: Workspace | None = None
-
-    def fitting(self, index: Index, shape: tuple[int, int, bool, int]) -> Workspace:
-        if self.current is None or self.current.shape != shape:
-            self.current = Workspace(index, *shape)
-        return self.current

@@ -4,7 +4,7 @@ import numpy as np
 
 from ensemble.core.arrays import Array, Ints
 from ensemble.data.index import MISSING
-from ensemble.data.table import Cells, Table
+from ensemble.data.table import Cells, Table, cell_at
 from ensemble.jit.decorators import device_function, inlined, kernel
 from ensemble.jit.threads import spread_rows
 from ensemble.trees.state import Record
@@ -60,15 +60,15 @@ def traverse(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, b
 
 @inlined
 def _step_down(node: Record, labels: Ints, cells: Cells, row: int) -> np.uint32:
-    value = cell_at(cells, row, node.column)
+    value = _value_at(cells, row, node.column)
     goes_right = _goes_right(node, labels, value) if len(labels) else value > node.threshold
     return np.uint32(node.missing if value != value else node.left + goes_right)
 
 
 @inlined
-def cell_at(cells: Cells, row: int, column: int) -> float:
+def _value_at(cells: Cells, row: int, column: int) -> float:
     """The cells may be ranks instead of values."""
-    cell = cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]
+    cell = cell_at(cells, row, column)
     return np.nan if cells.flat.itemsize == 4 and cell == MISSING else np.float64(cell)
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints
-from ensemble.data.table import Cells
+from ensemble.data.table import Cells, cell_at
 from ensemble.jit.decorators import device_function
-from ensemble.trees.predict.traverse import cell_at, contains, in_mask
+from ensemble.trees.predict.traverse import contains, in_mask
 from ensemble.trees.structure import MASK_BITS
 
 SMALL = 255
-"""Up to this many nodes, a sweep is quicker than following each row's path."""
+"""Up to this many nodes, that is quicker than following each row's path."""
 _MISSING = 0xFFFF
 _FEW = 16
 """Choosing among this many stretches of thresholds by comparing with each is quicker than searching."""

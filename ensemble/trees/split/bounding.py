@@ -1,48 +1,13 @@
-"""The first phase of the exact search: bound every bin of every column, and find the cheapest bin edge."""
+"""A lower bound for every bin, and the cost of the cheapest bin edge. Bins whose bound is above that are pruned."""
 
 import numpy as np
 
 from ensemble.core.arrays import Flags, Floats, Ints
-from ensemble.data.index import LANES, NUMERIC, ORDER, Index
+from ensemble.data.index import NUMERIC, Index
 from ensemble.jit.decorators import device_function, inlined
-from ensemble.trees.criteria.impurity_bounds import EDGE, bound_bins, lower_limit
-from ensemble.trees.split.candidates import begin_search, share_limit, start_scan
-from ensemble.trees.split.histogram import add_all_rows, add_rows, add_uncommon_rows, clear, subtract
-from ensemble.trees.state import MISSING_SIDE, NONE, Buffers, Growth, Record, rows_of
-
-
-@inlined
-def build_histograms(index: Index, growth: Growth, buffers: Buffers, item: Record) -> None:
-    """Make and bound the histogram of the item's node, and then that of its heir, by subtraction."""
-    growing, first, end = growth.growing[item.node], item.first_column, item.end_column
-    histogram, n_bins = growth.histograms[growing.slot, first:], index.n_bins[first:end]
-    channels = buffers.classes[: begin_search(item, growth, buffers, item.node)]
-    sign = 1 if growing.source == item.node else -1
-    if sign == 1:
-        clear(histogram, n_bins, channels)
-    _, n_channels, stride = histogram.shape
-    cells = growth.flat_histograms[growing.slot, first * n_channels * stride :]
-    bins = index.bins[first // LANES : (end + LANES - 1) // LANES]
-    rows, counting = growth.rows[rows_of(growth.growing[growing.source])], item.min_leaf > 1
-    if item.node == 0 and 5 * len(rows) > 3 * len(growth.tags) and not counting:
-        add_all_rows(cells, n_channels, stride, bins, index.common_bin[first:], growth.statistics)
-        for column in range(first, end):
-            common = index.common_bin[column]
-            if common:
-                order, starts = index.ranking[column, ORDER], index.bin_start[column, : index.n_bins[column] + 1]
-                add_uncommon_rows(
-                    histogram[column - first], order, starts, common, growth.statistics, growth.node_sums[0], channels
-                )
-    else:
-        add_rows(cells, n_channels, stride, bins, rows, growth.statistics, sign, counting, buffers.tile)
-    if growing.larger_sibling != NONE:
-        subtract(growth.histograms[growth.growing[growing.larger_sibling].slot, first:], histogram, n_bins, channels)
-    for node in (item.node, growing.larger_sibling):
-        if node != NONE:
-            slot, channels = growth.growing[node].slot, buffers.classes[: begin_search(item, growth, buffers, node)]
-            for column in range(first, end):
-                bound_column(index, growth, buffers, item, slot, column, channels)
-            share_limit(item, growth.growing[node])
+from ensemble.trees.criteria.criterion import EDGE, bound_bins
+from ensemble.trees.split.candidates import SLACK, n_scored, start_scan
+from ensemble.trees.state import LEFT, MISSING_SIDE, RIGHT, Buffers, Growth, Record
 
 
 @inlined
@@ -77,9 +42,38 @@ def _bound(
 ) -> None:
     for k in channels:
         sides[MISSING_SIDE, k] = bins[k, 0]
-    classes, direction = channels[: len(channels) - (limits.min_leaf > 1)], 0
+    scored, direction = channels[: n_scored(limits, channels)], 0
     bounds[-1, 0] = np.inf
     while start_scan(search, limits, sides, channels, direction):
-        bound_bins(search, bins, mixed, sides, classes, curves, bounds[direction])
+        bound_histogram(search, bins, mixed, sides, scored, curves, bounds[direction])
         lower_limit(search, curves[EDGE, 1 : len(mixed)])
         direction += 1
+
+
+@device_function
+def bound_histogram(
+    search: Record, histogram: Ints, mixed: Flags, sides: Ints, scored: Ints, curves: Floats, bounds: Floats
+) -> None:
+    """As `bound_bins`. An edge that leaves too few rows on a side costs infinity, and `bounds[0]` gets the lowest."""
+    bound_bins(search, histogram, mixed, sides, scored, curves, bounds)
+    if search.min_leaf > 1:
+        left, total = sides[LEFT, -1], sides[LEFT, -1] + sides[RIGHT, -1]
+        for b in range(1, len(mixed)):
+            left += histogram[-1, b]
+            if min(left, total - left) < search.min_leaf:
+                curves[EDGE, b] = np.inf
+    bounds[0] = _lowest(bounds[1 : len(mixed)])
+
+
+@inlined
+def lower_limit(search: Record, edge_costs: Floats) -> None:
+    search.limit = min(search.limit, _lowest(edge_costs) + search.fixed_cost + SLACK)
+
+
+@device_function
+def _lowest(costs: Floats) -> float:
+    """Costs that are not negative are ordered as their bits are, and only an integer minimum is vectorised."""
+    bits = np.float64(np.inf).view(np.int64)
+    for b in range(len(costs)):
+        bits = min(bits, np.float64(costs[b]).view(np.int64))
+    return np.int64(bits).view(np.float64)

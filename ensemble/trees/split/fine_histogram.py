@@ -1,4 +1,4 @@
-"""A second, finer histogram of one column, for when its bins' bounds rule out too little.
+"""A second, finer histogram of one column, for when its bins' bounds prune too little.
 
 That happens once boosting has left only noise, in which bins of over √n rows can all hide the best threshold.
 """
@@ -8,17 +8,18 @@ import numpy as np
 from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.data.index import RANK, Index
 from ensemble.jit.decorators import device_function, inlined
+from ensemble.trees.criteria.criterion import add_row
 from ensemble.trees.state import NONE, Buffers, Growth, Record, RowStatistics, rows_of
 
 _COST_OF_SCANNING = 3
-"""Opening one rank is counted as adding this many rows to a fine histogram, which a child of the node can reuse."""
+"""Scanning one rank is counted as adding this many rows to a fine histogram, which a child of the node can reuse."""
 
 
 @inlined
 def refine(
     index: Index, growth: Growth, buffers: Buffers, search: Record, slot: int, direction: int, channels: Ints
 ) -> int:
-    """Make the column's fine histogram if that is quicker than opening its bins. Return its slot, or NONE."""
+    """Make the column's fine histogram if that is quicker than scanning its bins. Return its slot, or NONE."""
     column, growing = search.at_column, growth.growing[search.node]
     bounds, mixed = growth.bounds[slot, column, direction], index.mixed[column, : index.n_bins[column]]
     slot = slot if slot < len(growth.refined) else buffers.thread
@@ -59,7 +60,7 @@ def _add_by_rank(
 ) -> None:
     for at in range(len(rows)):
         row = rows[at]
-        histogram[statistics.y[row], _fine_bin(rank[row], shift)] += sign * statistics.fixed_weight[row]
+        add_row(histogram[:, _fine_bin(rank[row], shift)], statistics, row, sign)
     if counting:
         for row in rows:
             histogram[-1, _fine_bin(rank[row], shift)] += sign * statistics.copies[row]

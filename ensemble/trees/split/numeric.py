@@ -6,9 +6,9 @@ from ensemble.core.arrays import Floats, Int, Ints
 from ensemble.core.radix import bit_length, key_of, sort_keys
 from ensemble.data.index import MAX_BINS, ORDER, RANK, Index
 from ensemble.jit.decorators import device_function, inlined
-from ensemble.trees.criteria.impurity import SLACK
-from ensemble.trees.criteria.impurity_bounds import EDGE, bound_bins, lower_limit
-from ensemble.trees.split.candidates import evaluate
+from ensemble.trees.criteria.criterion import EDGE, add_row, sum_blocks
+from ensemble.trees.split.bounding import bound_histogram, lower_limit
+from ensemble.trees.split.candidates import SLACK, evaluate, n_scored
 from ensemble.trees.split.fine_histogram import refine
 from ensemble.trees.state import LEFT, NONE, RIGHT, Blocks, Buffers, Growth, Record, RowStatistics, rows_of
 
@@ -38,9 +38,9 @@ def pick_rows(candidates: Ints, marks: Ints, wanted: int, ordered: Ints) -> int:
 def move_bins(sides: Ints, histogram: Ints, start: int, end: int, channels: Ints) -> None:
     """Move a run of bins from the right side to the left."""
     for k in channels:
-        moved, fixed_weights = 0, histogram[k, start:end]
-        for b in range(len(fixed_weights)):
-            moved += fixed_weights[b]
+        moved, bins = 0, histogram[k, start:end]
+        for b in range(len(bins)):
+            moved += bins[b]
         sides[LEFT, k] += moved
         sides[RIGHT, k] -= moved
 
@@ -58,17 +58,19 @@ def scan_rows(
     channels: Ints,
     best_sides: Ints,
 ) -> None:
-    """Move sorted rows from the right side to the left. Many rows are first bounded in strips of 2^fineness."""
-    classes, width = channels[: len(channels) - (search.min_leaf > 1)], 1 << block_bits
+    """Move sorted rows from the right side to the left. Many rows are first bounded in blocks of 2**block_bits."""
+    scored, width = channels[: n_scored(search, channels)], 1 << block_bits
     for start in range(0, len(rows), (MAX_BINS - 1) * width):
         rest = rows[start:]
         if len(rest) <= 2 * width:
-            _scan_each(search, rest, len(rest), rank, statistics, sides, classes, best_sides)
+            _scan_each(search, rest, len(rest), rank, statistics, sides, scored, best_sides)
             return
         run = rest[: (MAX_BINS - 1) * width]
         n_bins, moved = 2 + ((len(run) - 1) >> block_bits), 1
-        _fill_blocks(blocks.histogram, n_bins, run, block_bits, statistics, channels)
-        bound_bins(search, blocks.histogram, blocks.mixed[:n_bins], sides, classes, curves, blocks.bounds)
+        sum_blocks(blocks.histogram, run, block_bits, statistics, scored)
+        if search.min_leaf > 1:
+            _count_blocks(blocks.histogram[-1, :n_bins], run, block_bits, statistics.copies)
+        bound_histogram(search, blocks.histogram, blocks.mixed[:n_bins], sides, scored, curves, blocks.bounds)
         if blocks.bounds[0] + search.fixed_cost <= search.limit:
             for b in range(1, n_bins):
                 limit, end = curves[EDGE, b] + search.fixed_cost + SLACK, b * width
@@ -77,33 +79,17 @@ def scan_rows(
             for b in range(1, n_bins):
                 if blocks.bounds[b] + search.fixed_cost <= search.limit:
                     move_bins(sides, blocks.histogram, moved, b, channels)
-                    _scan_each(search, rest[(b - 1) * width :], width, rank, statistics, sides, classes, best_sides)
+                    _scan_each(search, rest[(b - 1) * width :], width, rank, statistics, sides, scored, best_sides)
                     moved = b + 1
         move_bins(sides, blocks.histogram, moved, n_bins, channels)
 
 
 @device_function
-def _fill_blocks(
-    histogram: Ints, n_bins: int, rows: Ints, block_bits: int, statistics: RowStatistics, channels: Ints
-) -> None:
-    if len(channels) == 2 and block_bits >= 3:  # Sums in registers do not wait on each other as those in memory do.
-        for b in range(1, n_bins):
-            block, both, second = rows[(b - 1) << block_bits : b << block_bits], 0, 0
-            for at in range(len(block)):
-                fixed_weight = statistics.fixed_weight[block[at]]
-                both, second = both + fixed_weight, second + fixed_weight * (statistics.y[block[at]] == channels[1])
-            histogram[channels[0], b], histogram[channels[1], b] = both - second, second
-        return
-    for k in channels:
-        for b in range(n_bins):
-            histogram[k, b] = 0
-    for position in range(len(rows)):
-        histogram[statistics.y[rows[position]], np.uint32(1 + (position >> block_bits))] += statistics.fixed_weight[
-            rows[position]
-        ]
-    if channels[-1] == len(histogram) - 1:
-        for position in range(len(rows)):
-            histogram[-1, np.uint32(1 + (position >> block_bits))] += statistics.copies[rows[position]]
+def _count_blocks(counts: Ints, rows: Ints, block_bits: int, copies: Ints) -> None:
+    for b in range(len(counts)):
+        counts[b] = 0
+    for at in range(len(rows)):
+        counts[np.uint32(1 + (at >> block_bits))] += copies[rows[at]]
 
 
 @device_function
@@ -114,19 +100,19 @@ def _scan_each(
     rank: Ints,
     statistics: RowStatistics,
     sides: Ints,
-    classes: Ints,
+    scored: Ints,
     best_sides: Ints,
 ) -> None:
-    """Move the first `count` rows one by one, and offer the threshold after each distinct value."""
+    """Move the first `count` rows one by one, and evaluate the threshold after each distinct value."""
     for position in range(min(count, len(rows))):
         row = rows[position]
-        sides[LEFT, statistics.y[row]] += statistics.fixed_weight[row]
-        sides[RIGHT, statistics.y[row]] -= statistics.fixed_weight[row]
+        add_row(sides[LEFT], statistics, row, 1)
+        add_row(sides[RIGHT], statistics, row, -1)
         if search.min_leaf > 1:
             sides[LEFT, -1] += statistics.copies[row]
             sides[RIGHT, -1] -= statistics.copies[row]
         if position + 1 == len(rows) or rank[rows[position + 1]] != rank[row]:
-            evaluate(search, sides, classes, rank[row], best_sides)
+            evaluate(search, sides, scored, rank[row], best_sides)
 
 
 @inlined
@@ -140,7 +126,7 @@ def scan_bins(
     channels: Ints,
     best: Ints,
 ) -> None:
-    """Offer the thresholds in and after each bin whose bound is low enough."""
+    """Evaluate the thresholds in and after each bin whose bound is low enough."""
     column, growing, sides = search.at_column, growth.growing[search.node], buffers.sides
     histogram, bounds, bin_start = (
         growth.histograms[slot, column],
@@ -148,7 +134,7 @@ def scan_bins(
         index.bin_start[column],
     )
     rank, rows = index.ranking[column, RANK], growth.rows[rows_of(growing)]
-    mixed, classes = index.mixed[column, : index.n_bins[column]], channels[: len(channels) - (search.min_leaf > 1)]
+    mixed, scored = index.mixed[column, : index.n_bins[column]], channels[: n_scored(search, channels)]
     fine_slot = (
         refine(index, growth, buffers, search, slot, direction, channels)
         if growing.tag and len(growth.refined)
@@ -157,7 +143,7 @@ def scan_bins(
     if fine_slot != NONE:
         histogram, bounds = growth.fine_histograms[fine_slot, column], buffers.fine_bounds
         bin_start, mixed = index.fine_start[column], index.fine_mixed[column]
-        bound_bins(search, histogram, mixed, sides, classes, buffers.curves, bounds)
+        bound_histogram(search, histogram, mixed, sides, scored, buffers.curves, bounds)
         lower_limit(search, buffers.curves[EDGE, 1 : len(mixed)])
     moved = 1
     while True:
@@ -167,7 +153,7 @@ def scan_bins(
         move_bins(sides, histogram, moved, b + (not mixed[b]), channels)
         moved = b + 1
         if not mixed[b]:
-            evaluate(search, sides, classes, bin_start[b], best)
+            evaluate(search, sides, scored, bin_start[b], best)
             continue
         while moved < len(mixed) and mixed[moved] and bounds[moved] + search.fixed_cost <= search.limit:
             moved += 1
@@ -193,7 +179,7 @@ def _next_unpruned(bounds: Floats, start: int, limit: float) -> int:
 def scan_ordered(
     growth: Growth, buffers: Buffers, search: Record, rows: Ints, rank: Ints, channels: Ints, best: Ints
 ) -> None:
-    """Strips grow with the root of the node's size, as the noise in its costs does."""
+    """Blocks grow with the root of the node's size, as the noise in its costs does."""
     growing = growth.growing[search.node]
     block_bits = max(2, bit_length(growing.end - growing.start) // 2 - 4)
     scan_rows(

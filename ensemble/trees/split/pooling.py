@@ -12,7 +12,8 @@ from ensemble.core.radix import bit_length
 from ensemble.data.evidence import FEW_LABELS, LARGE_LABEL
 from ensemble.data.index import MISSING, RANK, Index
 from ensemble.jit.decorators import device_function, inlined
-from ensemble.trees.criteria.impurity import TINY, weight_of
+from ensemble.trees.criteria.criterion import weight_of
+from ensemble.trees.criteria.impurity import TINY
 from ensemble.trees.state import NONE, WHOLE, Buffers, Growth, Pooling, Record
 
 _STANDARD_ERRORS = 2.0
@@ -161,7 +162,7 @@ def _correlation(
 
 @inlined
 def _shrink(pooling: Pooling, count: int, classes: Ints) -> None:
-    """Each label gives up what is not credible of its tally, and gets as much back of the mixture. Totals stay."""
+    """Each label gives up what is not credible of its sums, and gets as much back of the mixture. Totals stay."""
     given_up = TINY
     for group in range(count):
         given_up += (1 - pooling.credibility[group]) * weight_of(pooling.groups[group], classes)

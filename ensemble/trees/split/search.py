@@ -1,6 +1,6 @@
-"""The second phase of the exact search: offer candidates in their order for ties.
+"""Finding a node's best split: evaluate the candidates of each column, in their order for ties.
 
-Only the bins whose bound beats the best so far are opened. A small node's rows are simply sorted.
+Only the bins whose bound beats the best so far are scanned. A small node's rows are simply sorted.
 """
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from ensemble.core.arrays import Int, Ints
 from ensemble.data.index import LANES, MISSING, NUMERIC, RANK, Index
 from ensemble.jit.decorators import inlined
+from ensemble.trees.criteria.criterion import add_row
 from ensemble.trees.split.bounding import bound_column
-from ensemble.trees.split.candidates import begin_search, list_columns, share_limit, start_scan
+from ensemble.trees.split.candidates import begin_search, n_scored, share_limit, start_scan
 from ensemble.trees.split.histogram import add_column, clear, pays_to_bin
 from ensemble.trees.split.nominal import group_bins, group_rows, scan_groups
 from ensemble.trees.split.numeric import scan_bins, scan_ordered, sort_rows
@@ -20,9 +21,11 @@ from ensemble.trees.state import MISSING_SIDE, NONE, Buffers, Growth, Record, ro
 def find_best_split(index: Index, growth: Growth, buffers: Buffers, item: Record, best: Ints) -> None:
     """With `max_features`, more columns are drawn for as long as none has a candidate."""
     growing, limits = growth.growing[item.node], growth.limits[0]
-    channels = buffers.classes[: begin_search(item, growth, buffers, item.node)]
-    classes, rows = channels[: len(channels) - (limits.min_leaf > 1)], growth.rows[rows_of(growing)]
-    columns = buffers.columns[: list_columns(item, buffers.columns)]
+    channels = buffers.channels[: begin_search(item, growth, buffers, item.node)]
+    scored, rows = channels[: n_scored(limits, channels)], growth.rows[rows_of(growing)]
+    columns = buffers.columns[: item.end_column - item.first_column]
+    for at in range(len(columns)):
+        columns[at] = item.first_column + at
     slot = buffers.thread if growing.slot == NONE else growing.slot
     for start in range(0, len(columns), limits.max_features):
         drawn = columns[start : start + limits.max_features]
@@ -30,7 +33,7 @@ def find_best_split(index: Index, growth: Growth, buffers: Buffers, item: Record
             seed = limits.seed + (growing.start << 32) + growing.depth * 0x9E3779B1
             _draw_columns(columns, start, start + len(drawn), seed)
         for column in drawn:
-            if growing.slot == NONE and _is_binned(index, growth, growing, column, len(classes)):
+            if growing.slot == NONE and _is_binned(index, growth, growing, column, len(scored)):
                 histogram, words = growth.histograms[slot, column], index.bins[column // LANES]
                 clear(growth.histograms[slot, column:], index.n_bins[column : column + 1], channels)
                 add_column(histogram, words, column % LANES, rows, growth.statistics, limits.min_leaf > 1)
@@ -38,7 +41,7 @@ def find_best_split(index: Index, growth: Growth, buffers: Buffers, item: Record
         for column in drawn:
             item.at_column = column
             share_limit(item, growing)
-            _search_column(index, growth, buffers, item, slot, classes, channels, best)
+            _search_column(index, growth, buffers, item, slot, scored, channels, best)
         share_limit(item, growing)
         if item.column != NONE:
             break
@@ -61,21 +64,21 @@ def _wrapped(number: int, factor: int) -> Int:
 
 
 @inlined
-def _is_binned(index: Index, growth: Growth, growing: Record, column: int, n_classes: int) -> bool:
+def _is_binned(index: Index, growth: Growth, growing: Record, column: int, n_channels: int) -> bool:
     n_bins = index.n_bins[column] if growth.histograms.shape[3] else 0
-    return n_bins > 0 if growing.slot != NONE else pays_to_bin(growing.end - growing.start, n_bins, n_classes)
+    return n_bins > 0 if growing.slot != NONE else pays_to_bin(growing.end - growing.start, n_bins, n_channels)
 
 
 @inlined
 def _search_column(
-    index: Index, growth: Growth, buffers: Buffers, search: Record, slot: int, classes: Ints, channels: Ints, best: Ints
+    index: Index, growth: Growth, buffers: Buffers, search: Record, slot: int, scored: Ints, channels: Ints, best: Ints
 ) -> None:
     column, growing, limits = search.at_column, growth.growing[search.node], growth.limits[0]
     sides, groups, labels, statistics = buffers.sides, buffers.groups, buffers.group_labels, growth.statistics
     rank, rows, n_labels = index.ranking[column, RANK], growth.rows[rows_of(growing)], index.n_labels[column]
     histogram, binned, size = (
         growth.histograms[slot, column],
-        _is_binned(index, growth, growing, column, len(classes)),
+        _is_binned(index, growth, growing, column, len(scored)),
         0,
     )
     bounds = growth.bounds[slot, column]
@@ -89,7 +92,7 @@ def _search_column(
     if not binned and size < len(rows):
         for row in rows:
             if rank[row] == MISSING:
-                sides[MISSING_SIDE, statistics.y[row]] += statistics.fixed_weight[row]
+                add_row(sides[MISSING_SIDE], statistics, row, 1)
                 sides[MISSING_SIDE, -1] += statistics.copies[row]
     direction = 0
     while start_scan(search, limits, sides, channels, direction):
@@ -98,7 +101,7 @@ def _search_column(
                 size = group_bins(histogram, index.n_bins[column], channels, groups, labels)
             else:
                 size = group_rows(buffers.ordered[:size], rank, statistics, channels, groups, labels)
-            scan_groups(growth, buffers, search, rows, rank, size, n_labels, classes, channels, best)
+            scan_groups(growth, buffers, search, rows, rank, size, n_labels, scored, channels, best)
             return
         if not binned:
             scan_ordered(growth, buffers, search, buffers.ordered[:size], rank, channels, best)
