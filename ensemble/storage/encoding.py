@@ -112,8 +112,8 @@ class Decoder:
             return [self._learned(item, arguments[0]) for item in value]
         if _is_record(hint):
             return hint(**{name: self._learned(value[name], inner) for name, inner in _hints(hint).items()})
-        if hint in (int, bool, float):
-            require(hint is float or type(value) is hint, "a number is of the wrong kind")
+        if hint in (int, bool, float, str):
+            require(hint is float or type(value) is hint, "a value is of the wrong kind")
             return hint(value)
         dtype, shape = _DTYPES[value["dtype"]], value["shape"]
         require(

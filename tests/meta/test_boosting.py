@@ -243,3 +243,13 @@ def test_an_interrupted_warm_start_leaves_the_model_as_it_was(monkeypatch):
 def test_truncating_checks_its_size(size):
     with pytest.raises(InputError, match="n_estimators must be"):
         SAMME().fit(*numeric(50)).truncated(size)
+
+
+def test_a_warm_start_at_another_rate_weighs_rows_by_the_votes_that_were_cast():
+    X, y = numeric(200)
+    model = SAMME(n_estimators=4, warm_start=True, trace=True).fit(X, y)
+    votes = model.estimator_weights_
+    model.set_params(n_estimators=6, learning_rate=0.3).fit(X, y)
+    lost = np.exp(votes @ [traced.predicted != y for traced in model.trace_[:4]])
+    np.testing.assert_array_equal(model.estimator_weights_[:4], votes)
+    np.testing.assert_allclose(model.trace_[4].weights, lost / lost.sum())

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ensemble import SAMME, AdaBoostM1, Dataset, DecisionStump, DecisionTree, NaiveBayes, RealAdaBoost
 from ensemble.base.estimator import clone
 from ensemble.meta.boosting.weight_filter import heaviest
-from ensemble.meta.boosting.weight_update import reweight, weigh_mistakes
+from ensemble.meta.boosting.weight_update import reweighted, reweighted_by_group, weigh_mistakes
 from ensemble.testing import datasets, weights
 from tests.support import twins
 from tests.support.examples import fit
@@ -130,8 +130,11 @@ def test_the_passes_over_the_rows_match_numpy():
     random, n_rows = np.random.default_rng(0), 5003
     y, group, prediction = (random.integers(3, size=size, dtype=np.int32) for size in (n_rows, n_rows, 3))
     weight, factor = random.random(n_rows), random.random((3, 3))
-    wrong, total = (np.cumsum(terms)[-1] for terms in (weight * (prediction[group] != y), weight))
-    scaled = weight * factor[group, y]
-    assert weigh_mistakes(weight, y, group, prediction) == (wrong, total)
-    reweight(weight, y, group, factor, total)
-    np.testing.assert_array_equal(weight, scaled * total / np.cumsum(scaled)[-1])
+    wrong, marked, total = prediction[group] != y, np.empty(n_rows, bool), np.cumsum(weight)[-1]
+    assert weigh_mistakes(weight, y, group, prediction, marked) == np.cumsum(weight * wrong)[-1] / total
+    np.testing.assert_array_equal(marked, wrong)
+    for new, scaled in (
+        (reweighted_by_group(weight, group, y, factor), weight * factor[group, y]),
+        (reweighted(weight, wrong, 0.3), np.where(wrong, weight * 0.3, weight)),
+    ):
+        np.testing.assert_array_equal(new, scaled * total / np.cumsum(scaled)[-1])

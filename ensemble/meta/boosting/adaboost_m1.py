@@ -3,13 +3,12 @@
 import math
 from typing import ClassVar
 
-import numpy as np
-
 from ensemble.base.estimator import configurable
 from ensemble.core.arrays import Floats
-from ensemble.meta.boosting.booster import Booster, Verdict
-from ensemble.meta.boosting.history import StopReason
-from ensemble.meta.combiner import MemberOutputs
+from ensemble.meta.boosting.booster import Booster
+from ensemble.meta.boosting.stage import Stage
+from ensemble.meta.boosting.trainer import Trainer
+from ensemble.meta.boosting.weight_update import reweighted
 
 _NEGLIGIBLE = 1e-6
 """Weka takes numbers this close for equal."""
@@ -19,14 +18,14 @@ _NEGLIGIBLE = 1e-6
 class AdaBoostM1(Booster, native=True):
     """Boosting with Weka's numbers. Each member must get more than half of the weight right."""
 
-    redraw_on: ClassVar[StopReason] = "zero_error"
+    redraw_on: ClassVar[str] = "zero_error"
 
-    def judge(self, error: float) -> Verdict:
+    def boost(self, weight: Floats, trainer: Trainer) -> Stage:
+        member = trainer.fit(weight)
+        error = member.error
         if error < _NEGLIGIBLE:
-            return Verdict(None, "zero_error")
+            return Stage(member, stop="zero_error")
         if 0.5 - error < _NEGLIGIBLE:
-            return Verdict(None, "error_too_high")
-        return Verdict(math.log((1 - error) / error))
-
-    def factors(self, outputs: MemberOutputs, error: float, vote: float, has_rows: Floats) -> Floats:
-        return np.where(outputs.votes, 1.0, (1 - error) / error)
+            return Stage(member, stop="error_too_high")
+        odds = (1 - error) / error  # The paper's 1/β. It shrinks the right rows, which is the same once normalised.
+        return Stage(member, vote=math.log(odds), weight=reweighted(weight, member.wrong, odds))

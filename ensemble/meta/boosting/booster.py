@@ -1,19 +1,18 @@
-"""The one boosting loop. A variant is a subclass that says how a member is judged and how rows are reweighted."""
+"""The one boosting loop. An algorithm is a subclass whose `boost` makes one stage."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from ensemble.base.adapter import adapt
 from ensemble.base.estimator import configurable, learned, seed_parameter
-from ensemble.base.model import Fitted
+from ensemble.base.model import Model
 from ensemble.base.protocol import BaseClassifier
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import BoostingWarning, InputError, warn
 from ensemble.core.parameters import parameter
-from ensemble.core.random import AliasTable, JavaRandom
-from ensemble.core.text import counted
+from ensemble.core.random import JavaRandom
+from ensemble.core.text import counted, printable
 from ensemble.data.convert import as_table
 from ensemble.data.dataset import Dataset
 from ensemble.data.labels import UNKNOWN, Labels
@@ -21,32 +20,17 @@ from ensemble.data.splits import hold_out
 from ensemble.data.table import Table
 from ensemble.data.weights import by_class
 from ensemble.learners.decision_stump import DecisionStump
-from ensemble.meta.boosting.history import EXPLANATIONS, Round, StopReason, Trace, TracedRound, advice
-from ensemble.meta.boosting.monitors import RunningScores
+from ensemble.meta.boosting.history import EXPLANATIONS, Round, Trace, advice
+from ensemble.meta.boosting.monitors import Monitor, Tracer, Validation, ZeroTrainingError
 from ensemble.meta.boosting.setback import setback
-from ensemble.meta.boosting.weight_filter import heaviest
-from ensemble.meta.boosting.weight_update import reweight, weigh_mistakes
+from ensemble.meta.boosting.stage import Stage
+from ensemble.meta.boosting.trainer import Trainer
+from ensemble.meta.boosting.warm_start import replayed
 from ensemble.meta.classifier_ensemble import ClassifierEnsemble
-from ensemble.meta.combiner import Combiner, MemberOutputs, Voting
+from ensemble.meta.combiner import Combiner, Voting
 from ensemble.meta.ensemble import size_parameter
 
 _MOST_DRAWS = 10
-
-
-class Verdict(NamedTuple):
-    """What becomes of a round's member. With no vote, it is discarded, unless it is the first."""
-
-    vote: float | None
-    stop: StopReason | None = None
-
-
-class _Attempt(NamedTuple):
-    member: Any
-    outputs: MemberOutputs
-    error: float
-    total: float
-    rows: int
-    draws: int
 
 
 def rounds_parameter(default: int) -> Any:
@@ -74,7 +58,7 @@ class Booster(ClassifierEnsemble, native=True):
     random_state: int | None = seed_parameter()
 
     history_: list[Round] = learned()
-    stop_reason_: StopReason = learned()
+    stop_reason_: str = learned()
     n_classes_: int = learned()
     """The classes that have training rows."""
     voting_: Voting = learned()
@@ -83,56 +67,71 @@ class Booster(ClassifierEnsemble, native=True):
     trace_: Trace = learned()
 
     default_learner: ClassVar[BaseClassifier] = DecisionStump()
-    redraw_on: ClassVar[StopReason] = "error_too_high"
+    redraw_on: ClassVar[str] = "error_too_high"
     """When resampling, a member that would stop boosting for this reason is trained again on a new sample."""
 
-    def judge(self, error: float) -> Verdict:
-        """Give a member its vote, or stop."""
-        raise NotImplementedError
-
-    def factors(self, outputs: MemberOutputs, error: float, vote: float, has_rows: Floats) -> Floats:
-        """[group, true class]: what a row's weight is multiplied by. `has_rows` is 1 or 0 for each class."""
-        raise NotImplementedError
+    def boost(self, weight: Floats, trainer: Trainer) -> Stage:
+        """One round: train a member with `trainer.fit`, and give it a vote and the rows new weights, or stop."""
+        raise NotImplementedError(f"{type(self).__name__} must define `boost(self, weight, trainer)`.")
 
     def voting(self, weight: Floats) -> Voting:
         """What members vote with, given the weights that they will be trained under."""
         return Voting("hard")
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
-        data, validation = self.rows_of(Dataset(X, y, weight))
-        self._factory = adapt(self._learner).factory(X)
-        resamples = self.resample or not self._factory.learner.accepts_weights
-        weight = data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
-        has_rows = np.sign(data.y.class_weights(weight))
-        self.n_classes_ = int(has_rows.sum())
-        seeds, sampler = JavaRandom(self.random_state), JavaRandom(self.random_state)
-        if earlier := self._earlier_rounds():
-            sampler.state[0] = self.sampler_state_
-        else:
-            self.voting_ = self.voting(np.ones(len(data)) if resamples else weight)
-        training = RunningScores(data) if self.trace or self.stop_at_zero_training_error else None
-        self.members_, self.history_, self.trace_, stop = [], [], Trace(), None
-
+        (data, held_out), earlier = self.rows_of(Dataset(X, y, weight)), self._earlier_rounds()
+        trainer, weight = self._start(data, is_warm=bool(earlier))
+        monitors, stop = self._monitors(data, held_out), None
         while stop is None and (done := len(self.history_)) < self.n_estimators:
-            seed = seeds.next_int()
+            trainer.begin_round()
             if done < len(earlier):
-                attempt, (vote, stop) = self._replay(*earlier[done], data, weight)
+                stage = replayed(self.boost, *earlier[done], weight, trainer)
             else:
-                attempt = self._attempt(data, weight, seed, sampler if resamples else None)
-                vote, stop = self.judge(attempt.error)
-            kept = vote is not None or done == 0
-            self.history_.append(Round(done + 1, attempt.error, float(vote or 0), kept, attempt.rows, attempt.draws))
-            if kept:
-                self.members_.append(attempt.member)
-                self.sampler_state_ = int(sampler.state[0])
-                watched = self._watch(attempt, weight, training, validation)
-                stop = stop or (watched if done + 1 >= len(earlier) else None)
-            if vote is not None and stop is None:
-                factors = self.factors(attempt.outputs, attempt.error, vote, has_rows)
-                reweight(weight, data.y.codes, attempt.outputs.group, factors, attempt.total)
+                stage = self._next_stage(weight, trainer)
+            self._record(stage, weight, trainer, monitors)
+            if done + 1 >= len(earlier):
+                stop = stage.stop or next((monitor.stop for monitor in monitors if monitor.stop), None)
+            weight = weight if stage.weight is None else stage.weight
+        self._finish(data, stop or "n_estimators")
 
-        del self._factory
-        self.stop_reason_ = stop or "n_estimators"
+    def _start(self, data: Dataset, is_warm: bool) -> tuple[Trainer, Floats]:
+        """Return the trainer, and the first round's weights."""
+        learner = adapt(self._learner)
+        resamples = self.resample or not learner.accepts_weights
+        if not is_warm:
+            self.voting_ = self.voting(np.ones(len(data)) if resamples else data.weights)
+        trainer = Trainer(learner, data, self.voting_, resamples, self.weight_threshold, self.random_state)
+        if is_warm:
+            trainer.sampler = JavaRandom.at(self.sampler_state_)
+        self.members_, self.history_, self.trace_, self.n_classes_ = [], [], Trace(), int(trainer.has_rows.sum())
+        return trainer, data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
+
+    def _monitors(self, data: Dataset, held_out: Dataset | None) -> list[Monitor]:
+        monitors: list[Monitor] = [ZeroTrainingError(data)] if self.stop_at_zero_training_error else []
+        if held_out is not None and self.n_iter_no_change is not None:
+            monitors.append(Validation(held_out, self.voting_, self.n_iter_no_change))
+        return [*monitors, Tracer(data, self.trace_)] if self.trace else monitors
+
+    def _next_stage(self, weight: Floats, trainer: Trainer) -> Stage:
+        for _ in range(_MOST_DRAWS):
+            stage = self.boost(weight, trainer)
+            if stage.stop != self.redraw_on or not trainer.draws:
+                break
+        return stage
+
+    def _record(self, stage: Stage, weight: Floats, trainer: Trainer, monitors: list[Monitor]) -> None:
+        member, kept = stage.member, stage.vote is not None or not self.history_
+        vote = 0.0 if stage.vote is None else float(stage.vote)
+        record = Round(len(self.history_) + 1, member.error, vote, kept, member.n_rows, trainer.draws)
+        if kept:
+            self.members_.append(member.model)
+            self.sampler_state_ = int(trainer.sampler.state[0])
+            for monitor in monitors:
+                record = monitor.watch(record, member, weight)
+        self.history_.append(record)
+
+    def _finish(self, data: Dataset, stop: str) -> None:
+        self.stop_reason_ = stop
         self.estimator_weights_ = np.array([record.vote for record in self.history_ if record.kept])
         self._build_combiner().look_for_setback(data)
         if self.advice_:
@@ -142,62 +141,14 @@ class Booster(ClassifierEnsemble, native=True):
         """Let `advice_` say so if the members together get more of the training weight wrong than the first alone."""
         self._setback = setback(type(self).__name__, self.combiner_, training, getattr(self, "learning_rate", 0))
 
-    def _attempt(self, data: Dataset, weight: Floats, seed: int, sampler: JavaRandom | None) -> _Attempt:
-        """Train a member on the rows that pass the filter, and weigh its mistakes on all rows."""
-        filtered = heaviest(weight, self.weight_threshold) if self.weight_threshold < 100 else weight
-        rows = len(weight) if filtered is weight else int(np.count_nonzero(filtered > 0))
-        if sampler is None:
-            return self._assess(self._factory.fit(data.X, data.y, filtered, seed, data.X), data, weight, rows, 0)
-        for draws, sample in enumerate(_samples(filtered, rows, sampler), 1):
-            member = self._factory.fit(data.X.take(sample), data.y.take(sample), None, seed, data.X)
-            attempt = self._assess(member, data, weight, rows, draws)
-            if self.judge(attempt.error).stop != self.redraw_on or draws == _MOST_DRAWS:
-                break
-        return attempt
-
-    def _assess(self, fitted: Fitted, data: Dataset, weight: Floats, rows: int, draws: int) -> _Attempt:
-        member, outputs = fitted.model, self.voting_.outputs(fitted.model, data.X, fitted.leaves)
-        wrong, total = weigh_mistakes(weight, data.y.codes, outputs.group, outputs.prediction)
-        return _Attempt(member, outputs, wrong / total, total, rows, draws)
-
-    def _watch(
-        self, attempt: _Attempt, weight: Floats, training: RunningScores | None, validation: RunningScores | None
-    ) -> StopReason | None:
-        """Add the new member's vote to the scores that are being followed, and say if they call for a stop."""
-        vote = self.history_[-1].vote or 1.0  # A first member that got no vote still decides alone.
-        if validation is not None:
-            self.voting_.outputs(attempt.member, validation.data.X).add_to(validation.scores, vote)
-            self.history_[-1] = self.history_[-1]._replace(validation_error=validation.note_progress())
-        if training is not None:
-            attempt.outputs.add_to(training.scores, vote)
-            if self.trace:
-                self.trace_.append(self._traced(attempt, weight, training))
-            if self.stop_at_zero_training_error and training.error == 0:
-                return "zero_training_error"
-        if validation is not None and validation.rounds_without_gain >= (self.n_iter_no_change or 0):
-            return "no_improvement"
-        return None
-
-    def _traced(self, attempt: _Attempt, weight: Floats, training: RunningScores) -> TracedRound:
-        member, outputs, classes = attempt.member, attempt.outputs, self.target_.classes
-        return TracedRound(
-            record=self.history_[-1],
-            member=member.describe(),
-            weights=weight / attempt.total,
-            actual=np.asarray(training.data.y),
-            predicted=classes[outputs.prediction[outputs.group]],
-            scores=self.target_.in_sorted_order(training.scores).copy(),
-            combined=classes[training.predicted],
-        )
-
-    def rows_of(self, data: Dataset) -> tuple[Dataset, RunningScores | None]:
+    def rows_of(self, data: Dataset) -> tuple[Dataset, Dataset | None]:
         """Those that it trains on, under their class weights, and any that it holds out."""
         data = data.trainable()
         data = Dataset(data.X, data.y, by_class(data.weights, data.y, self.class_weight)).trainable()
         if self.n_iter_no_change is None:
             return data, None
         training, held = hold_out(data.y, self.validation_fraction, self.random_state)
-        return (data.take(np.sort(training)), RunningScores(data.take(held))) if len(held) else (data, None)
+        return (data.take(np.sort(training)), data.take(held)) if len(held) else (data, None)
 
     def fit_checked(self, X: Table, y: Labels, weight: Floats | None) -> Self:
         if not (self.warm_start and self.__sklearn_is_fitted__()):
@@ -214,14 +165,9 @@ class Booster(ClassifierEnsemble, native=True):
             vars(self).update(before)
             raise
 
-    def _earlier_rounds(self) -> list[tuple[Any, Round]]:
+    def _earlier_rounds(self) -> list[tuple[Model, Round]]:
         """What a warm start goes on from. A fit that never got started leaves nothing to keep."""
-        return [pair for pair in zip(self.members_, self.history_, strict=False) if pair[1].vote]
-
-    def _replay(self, member: Any, record: Round, data: Dataset, weight: Floats) -> tuple[_Attempt, Verdict]:
-        attempt = self._assess(Fitted(member, None), data, weight, record.rows, record.draws)
-        stop = self.judge(0.0).stop if record.error == attempt.error == 0 else None
-        return attempt._replace(error=record.error), Verdict(record.vote, stop)
+        return list(zip(self.members_, self.history_, strict=False)) if any(one.vote for one in self.history_) else []
 
     @property
     def advice_(self) -> str | None:
@@ -253,7 +199,8 @@ class Booster(ClassifierEnsemble, native=True):
 
     def describe(self) -> str:
         size, last = counted(len(self.members_), "member"), self.history_[-1]
-        return f"{size}. Stopped in round {last.round}: {EXPLANATIONS[self.stop_reason_]}.\n{super().describe()}"
+        reason = printable(EXPLANATIONS.get(self.stop_reason_, self.stop_reason_))
+        return f"{size}. Stopped in round {last.round}: {reason}.\n{super().describe()}"
 
     @property
     def _learner(self) -> BaseClassifier:
@@ -267,9 +214,3 @@ class Booster(ClassifierEnsemble, native=True):
         # A hard vote gives a leaf to a class however light its rows are, which scikit-learn's check scores as poor.
         tags.classifier_tags.poor_score = self.voting(np.ones(1)).kind == "hard"
         return tags
-
-
-def _samples(weight: Floats, size: int, random: JavaRandom) -> Iterator[Any]:
-    table = AliasTable.of(weight)
-    while True:
-        yield table.draw(size, random)

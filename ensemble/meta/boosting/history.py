@@ -1,14 +1,12 @@
 """What a booster records about its rounds."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats
 from ensemble.core.text import aligned
 from ensemble.core.ties import TIE
-
-StopReason = Literal["n_estimators", "error_too_high", "zero_error", "zero_training_error", "no_improvement"]
 
 EXPLANATIONS: dict[str, str] = {
     "n_estimators": "all rounds ran",
@@ -29,13 +27,13 @@ class Round(NamedTuple):
     """β"""
     kept: bool
     rows: int
-    """How many rows passed the weight filter."""
+    """How many rows the member was trained on, after the weight filter."""
     draws: int
     """How many samples were drawn; 0 when reweighting."""
     validation_error: float | None = None
 
 
-def advice(booster: str, history: list[Round], reason: StopReason, n_classes: int, n_estimators: int) -> str | None:
+def advice(booster: str, history: list[Round], reason: str, n_classes: int, n_estimators: int) -> str | None:
     error = history[0].error
     if len(history) == 1 and reason == "error_too_high":
         beats_guessing = n_classes > 2 and error < 1 - 1 / n_classes - TIE

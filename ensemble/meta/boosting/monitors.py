@@ -1,38 +1,80 @@
-"""Watching the ensemble's running scores, for the stops that depend on them."""
+"""Following the ensemble's running scores: for the trace, and for the stops that depend on them."""
 
 import math
 
 import numpy as np
 
 from ensemble.core.arrays import Floats, Ints
-from ensemble.core.scores import most_probable, softmax
+from ensemble.core.scores import softmax
 from ensemble.core.ties import TIE
 from ensemble.data.dataset import Dataset
+from ensemble.meta.boosting.history import Round, Trace, TracedRound
+from ensemble.meta.boosting.stage import Member
+from ensemble.meta.combiner import MemberOutputs, Voting
 
 _LEAST_GAIN = 1e-4
 """A smaller fall in log loss is no improvement."""
 
 
-class RunningScores:
+class Monitor:
+    stop: str | None = None
+    """Set while it calls for a stop."""
+
     def __init__(self, data: Dataset) -> None:
-        self.data = data
-        self.scores: Floats = np.zeros((len(data), len(data.y.classes)))
+        self.data, self.scores = data, np.zeros((len(data), data.target.n_outputs))
+
+    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
+        """Take in a new member, which was trained under `weight`. Return its record, with anything to add to it."""
+        raise NotImplementedError
+
+    def _add(self, outputs: MemberOutputs, record: Round) -> Ints:
+        """Return the ensemble's predictions so far. A first member that got no vote still decides alone."""
+        outputs.add_to(self.scores, 1.0 if record.round == 1 and record.vote == 0 else record.vote)
+        return self.data.target.best(self.scores)
+
+
+class ZeroTrainingError(Monitor):
+    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
+        fits = (self._add(member.outputs, record) == self.data.y.codes).all()
+        self.stop = "zero_training_error" if fits else None
+        return record
+
+
+class Validation(Monitor):
+    """A round gains if it sets a new low in error, which moves in jumps, or in log loss."""
+
+    def __init__(self, data: Dataset, voting: Voting, patience: int) -> None:
+        super().__init__(data)
+        self._voting, self._patience, self._rounds_without_gain = voting, patience, 0
         self._least_error = self._least_loss = math.inf
-        self.rounds_without_gain = 0
 
-    @property
-    def predicted(self) -> Ints:
-        return most_probable(self.scores)
-
-    @property
-    def error(self) -> float:
-        return self.data.target.error(self.data.y, self.predicted, self.data.weights)
-
-    def note_progress(self) -> float:
-        """Return the error. A round gains if it sets a new low in error, which moves in jumps, or in log loss."""
-        error, loss = self.error, self.data.target.loss(self.data.y, softmax(self.scores), self.data.weights)
-        gained = error < self._least_error - TIE or loss < self._least_loss - _LEAST_GAIN
-        self.rounds_without_gain = 0 if gained else self.rounds_without_gain + 1
-        if gained:
+    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
+        X, y, weight, target = self.data.X, self.data.y, self.data.weights, self.data.target
+        error = target.error(y, self._add(self._voting.outputs(member.model, X), record), weight)
+        loss = target.loss(y, softmax(self.scores), weight)
+        self._rounds_without_gain += 1
+        if error < self._least_error - TIE or loss < self._least_loss - _LEAST_GAIN:
             self._least_error, self._least_loss = min(self._least_error, error), min(self._least_loss, loss)
-        return error
+            self._rounds_without_gain = 0
+        self.stop = "no_improvement" if self._rounds_without_gain >= self._patience else None
+        return record._replace(validation_error=error)
+
+
+class Tracer(Monitor):
+    def __init__(self, data: Dataset, trace: Trace) -> None:
+        super().__init__(data)
+        self._trace = trace
+
+    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
+        target, combined = self.data.target, self._add(member.outputs, record)
+        traced = TracedRound(
+            record=record,
+            member=member.model.describe(),
+            weights=weight / weight.sum(),
+            actual=np.asarray(self.data.y),
+            predicted=target.decode(member.predicted),
+            scores=target.in_sorted_order(self.scores).copy(),
+            combined=target.decode(combined),
+        )
+        self._trace.append(traced)
+        return record

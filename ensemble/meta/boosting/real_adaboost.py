@@ -6,9 +6,12 @@ from ensemble.base.estimator import configurable
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError
 from ensemble.core.ties import TIE
-from ensemble.meta.boosting.booster import Booster, Verdict, rounds_parameter
+from ensemble.meta.boosting.booster import Booster, rounds_parameter
 from ensemble.meta.boosting.samme import rate_parameter
-from ensemble.meta.combiner import MemberOutputs, Voting
+from ensemble.meta.boosting.stage import Stage
+from ensemble.meta.boosting.trainer import Trainer
+from ensemble.meta.boosting.weight_update import reweighted_by_group
+from ensemble.meta.combiner import Voting
 
 
 @configurable
@@ -29,13 +32,13 @@ class RealAdaBoost(Booster, native=True):
         # Each class is granted one row's weight in every leaf, so that a pure leaf's vote is finite.
         return Voting("log", smoothing=1 / max(float(weight.sum()), len(weight)))
 
-    def judge(self, error: float) -> Verdict:
-        if error == 0:  # A later perfect member does not outweigh the earlier ones, so boosting goes on.
-            return Verdict(self.learning_rate, None if self.history_ else "zero_error")
-        if error >= 1 - 1 / self.n_classes_ - TIE:
-            return Verdict(None, "error_too_high")
-        return Verdict(self.learning_rate)
-
-    def factors(self, outputs: MemberOutputs, error: float, vote: float, has_rows: Floats) -> Floats:
-        mean = outputs.votes @ has_rows / has_rows.sum()
-        return np.exp(np.clip(vote * (mean[:, None] - outputs.votes), -100, 100))
+    def boost(self, weight: Floats, trainer: Trainer) -> Stage:
+        member = trainer.fit(weight)
+        if member.error > 0 and member.error >= 1 - 1 / self.n_classes_ - TIE:
+            return Stage(member, stop="error_too_high")
+        group, _, logarithms = member.outputs
+        h = logarithms - (logarithms @ trainer.has_rows / self.n_classes_)[:, None]
+        factor = np.exp(np.clip(-self.learning_rate * h, -100, 100))
+        # A later perfect member does not outweigh the earlier ones, so boosting goes on.
+        stop = "zero_error" if member.error == 0 and not self.history_ else None
+        return Stage(member, self.learning_rate, reweighted_by_group(weight, group, trainer.y, factor), stop)

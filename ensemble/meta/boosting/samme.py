@@ -3,16 +3,16 @@
 import math
 from typing import Any, ClassVar
 
-import numpy as np
-
 from ensemble.base.estimator import configurable
 from ensemble.base.protocol import BaseClassifier
 from ensemble.core.arrays import Floats
 from ensemble.core.parameters import parameter
 from ensemble.core.ties import TIE
 from ensemble.learners.decision_stump import DecisionStump
-from ensemble.meta.boosting.booster import Booster, Verdict, rounds_parameter
-from ensemble.meta.combiner import MemberOutputs
+from ensemble.meta.boosting.booster import Booster, rounds_parameter
+from ensemble.meta.boosting.stage import Stage
+from ensemble.meta.boosting.trainer import Trainer
+from ensemble.meta.boosting.weight_update import reweighted
 
 
 def rate_parameter() -> Any:
@@ -30,13 +30,14 @@ class SAMME(Booster, native=True):
     # As in scikit-learn. Entropy can keep choosing splits that set no class apart, and then boosting goes in circles.
     default_learner: ClassVar[BaseClassifier] = DecisionStump("gini")
 
-    def judge(self, error: float) -> Verdict:
+    def boost(self, weight: Floats, trainer: Trainer) -> Stage:
+        member = trainer.fit(weight)
+        error, n_classes = member.error, self.n_classes_
         if error == 0:  # The formula's vote is infinite. This one outweighs all the others together.
-            return Verdict(1 + sum(record.vote for record in self.history_), "zero_error")
-        if error >= 1 - 1 / self.n_classes_ - TIE:
-            return Verdict(None, "error_too_high")
-        return Verdict(self.learning_rate * (math.log((1 - error) / error) + math.log(self.n_classes_ - 1)))
-
-    def factors(self, outputs: MemberOutputs, error: float, vote: float, has_rows: Floats) -> Floats:
+            vote, stop = 1 + sum(record.vote for record in self.history_), "zero_error"
+        elif error >= 1 - 1 / n_classes - TIE:
+            return Stage(member, stop="error_too_high")
+        else:
+            vote, stop = self.learning_rate * (math.log((1 - error) / error) + math.log(n_classes - 1)), None
         # Shrinking the right rows comes to the same as growing the wrong ones, and cannot overflow.
-        return np.where(outputs.votes, math.exp(-min(vote, 500)), 1.0)
+        return Stage(member, vote, reweighted(weight, ~member.wrong, math.exp(-min(vote, 500))), stop)

@@ -1,30 +1,55 @@
-"""The two passes over the rows in a round of boosting. Sums run from left to right, as Weka's do."""
+"""The passes over the rows in a round of boosting. Sums run from left to right, as Weka's do."""
 
 import numpy as np
 
-from ensemble.core.arrays import Floats, Ints
-from ensemble.jit.decorators import kernel
+from ensemble.core.arrays import Flags, Floats, Ints
+from ensemble.jit.decorators import inlined, kernel
 
-_LIGHTEST = 1e-200
+LIGHTEST = 1e-200
 """No row's share of the weight falls below this, so that underflow never passes for zero error."""
 
 
-@kernel
-def weigh_mistakes(weight: Floats, y: Ints, group: Ints, prediction: Ints) -> tuple[float, float]:
-    """Return the weight of the wrongly predicted rows, and that of all rows."""
-    wrong = total = 0.0
-    for row in range(len(weight)):
-        wrong += weight[row] * (prediction[np.uint32(group[row])] != y[row])
-        total += weight[row]
-    return wrong, total
+def reweighted(weight: Floats, rows: Flags, factor: float) -> Floats:
+    """Multiply the weights of those rows by `factor`, and normalise to the old total."""
+    _scale_rows(weight, rows, factor, new := np.empty(len(weight)))
+    return new
+
+
+def reweighted_by_group(weight: Floats, group: Ints, y: Ints, factor: Floats) -> Floats:
+    """The same, with `factor[a row's group, its class]`."""
+    _scale_groups(weight, group, y, factor, new := np.empty(len(weight)))
+    return new
 
 
 @kernel
-def reweight(weight: Floats, y: Ints, group: Ints, factor: Floats, total: float) -> None:
-    """Multiply each row's weight by `factor[its group, its class]`, then bring the sum back to `total`."""
-    new_total = 0.0
+def weigh_mistakes(weight: Floats, y: Ints, group: Ints, prediction: Ints, wrong: Flags) -> float:
+    """Mark the wrongly predicted rows, and return their share of the weight."""
+    of_wrong = total = 0.0
     for row in range(len(weight)):
-        weight[row] *= factor[np.uint32(group[row]), np.uint32(y[row])]
-        new_total += weight[row]
+        wrong[row] = is_wrong = prediction[np.uint32(group[row])] != y[row]
+        of_wrong, total = of_wrong + weight[row] * is_wrong, total + weight[row]
+    return of_wrong / total
+
+
+@kernel
+def _scale_rows(weight: Floats, rows: Flags, factor: float, new: Floats) -> None:
+    total = new_total = 0.0
     for row in range(len(weight)):
-        weight[row] = max(weight[row] * total / new_total, _LIGHTEST * total)
+        new[row] = scaled = weight[row] * max(rows[row] * factor, 1.0 - rows[row])  # A branch would mispredict.
+        total, new_total = total + weight[row], new_total + scaled
+    _normalise(new, new_total, total)
+
+
+@kernel
+def _scale_groups(weight: Floats, group: Ints, y: Ints, factor: Floats, new: Floats) -> None:
+    total = new_total = 0.0
+    for row in range(len(weight)):
+        new[row] = scaled = weight[row] * factor[np.uint32(group[row]), np.uint32(y[row])]
+        total, new_total = total + weight[row], new_total + scaled
+    _normalise(new, new_total, total)
+
+
+@inlined
+def _normalise(weight: Floats, total: float, wanted: float) -> None:
+    for row in range(len(weight)):
+        weight[row] = max(weight[row] * wanted / total, LIGHTEST * wanted)
