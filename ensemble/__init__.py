@@ -19,8 +19,10 @@ from ensemble.learners.grid_stump import GridStump
 from ensemble.learners.naive_bayes import NaiveBayes
 from ensemble.meta.bagging import Bagging
 from ensemble.meta.boosting.adaboost_m1 import AdaBoostM1
+from ensemble.meta.boosting.booster import Booster
 from ensemble.meta.boosting.real_adaboost import RealAdaBoost
 from ensemble.meta.boosting.samme import SAMME
+from ensemble.meta.boosting.stage import Stage
 from ensemble.meta.default import DefaultModel
 from ensemble.meta.random_forest import RandomForest
 from ensemble.meta.vote import Vote
@@ -33,6 +35,7 @@ __all__ = [
     "AdaBoostM1",
     "Bagging",
     "BaseClassifier",
+    "Booster",
     "BoostingWarning",
     "Classifier",
     "Column",
@@ -50,6 +53,7 @@ __all__ = [
     "RandomForest",
     "RealAdaBoost",
     "Schema",
+    "Stage",
     "Table",
     "Vote",
     "__version__",

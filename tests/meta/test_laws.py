@@ -1,71 +1,41 @@
-"""The laws of AdaBoost.M1, over all three learners and both paths."""
+"""The laws of boosting, over all three learners, and the loop and its kernels against their twins."""
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
 
-from ensemble import SAMME, AdaBoostM1, Dataset, DecisionStump, DecisionTree, NaiveBayes, RealAdaBoost
+from ensemble import SAMME, AdaBoostM1, DecisionStump, DecisionTree, GridStump, NaiveBayes, RealAdaBoost
 from ensemble.base.estimator import clone
 from ensemble.meta.boosting.weight_filter import heaviest
 from ensemble.meta.boosting.weight_update import reweighted, reweighted_by_group, weigh_mistakes
-from ensemble.testing import datasets, weights
+from ensemble.testing import check_booster, datasets, weights
 from tests.support import twins
 from tests.support.examples import fit
 
 each_learner = pytest.mark.parametrize("learner", [DecisionStump(), DecisionTree(2), NaiveBayes()], ids=repr)
-each_path = pytest.mark.parametrize("resample", [False, True], ids=["reweighting", "resampling"])
 some_data = datasets(min_rows=8, max_rows=24, max_classes=3, max_columns=3, weighted=True)
 
 
-class Spy:
-    """Notes what it is given."""
-
-    seen = None
-
-    def __init__(self, learner):
-        self.learner = learner
-
-    def fit(self, X, y, sample_weight=None):
-        Spy.seen.append(sample_weight)
-        self.learner.fit(X, y, sample_weight)
-
-    def predict(self, X):
-        return self.learner.predict(X)
-
-    def predict_proba(self, X):
-        return self.learner.predict_proba(X)
-
-
 @each_learner
-@each_path
-@given(some_data, st.sampled_from([100, 100, 80]))
-def test_each_round_keeps_the_laws(learner, resample, data, threshold):
-    before = np.array(data.X), data.y.codes.copy(), data.weights.copy()
-    model = fit(AdaBoostM1(learner, resample=resample, weight_threshold=threshold, trace=True), data)
-    for now, then in zip((data.X, data.y.codes, data.weights), before, strict=True):
-        np.testing.assert_array_equal(now, then, err_msg="Inputs are unchanged.")
-    for last, following in zip(model.trace_, model.trace_[1:], strict=False):
-        wrong = last.predicted != last.actual
-        assert last.weights[wrong].sum() == pytest.approx(last.record.error)
-        assert following.weights[wrong].sum() == pytest.approx(0.5), "The last member's error becomes ½."
-        np.testing.assert_array_equal(following.weights > last.weights, wrong, err_msg="Only wrong rows gain.")
-        assert 0 < following.record.error < 0.5
-        assert following.record.vote == pytest.approx(np.log(1 / following.record.error - 1))
-    errors = model.estimator_errors_
-    if errors[0] < 0.5:
-        assert 1 - model.score(data.X, data.y, data.weights) <= np.prod(2 * np.sqrt(errors * (1 - errors))) + 1e-9
+@pytest.mark.parametrize("booster", [AdaBoostM1, SAMME, RealAdaBoost])
+def test_our_boosters_keep_their_laws(booster, learner):
+    check_booster(booster(learner), max_examples=settings().max_examples)
 
 
-@each_learner
-@given(some_data, st.sampled_from([AdaBoostM1, SAMME, RealAdaBoost]))
-def test_weights_stay_finite_and_positive_and_keep_their_total(learner, data, booster):
-    Spy.seen = []
-    fit(booster(Spy(learner), n_estimators=6), data)
-    np.testing.assert_array_equal(Spy.seen[0], data.weights)
-    for weight in Spy.seen:
-        assert weight.min() > 0
-        assert weight.sum() == pytest.approx(data.weights.sum())
+@pytest.mark.parametrize(
+    "booster",
+    [
+        SAMME(learning_rate=0.3),
+        SAMME(learning_rate=2),
+        AdaBoostM1(GridStump()),
+        SAMME(DecisionTreeClassifier(max_depth=1)),
+    ],
+    ids=repr,
+)
+def test_they_do_at_other_rates_and_over_other_learners(booster):
+    check_booster(booster, max_examples=settings().max_examples // 2)
 
 
 @each_learner
@@ -75,36 +45,6 @@ def test_the_loop_matches_its_twin(learner, data):
     model = fit(AdaBoostM1(learner, n_estimators=6), data)
     assert [record.error for record in model.history_] == pytest.approx(errors, abs=1e-9)
     assert len(model.estimators_) == max(1, len(errors) - (model.stop_reason_ != "n_estimators"))
-
-
-@each_learner
-@given(some_data, st.data(), st.sampled_from([AdaBoostM1, SAMME, RealAdaBoost]))
-def test_a_whole_weight_equals_repeated_rows(learner, data, draw, booster):
-    counts = draw.draw(weights(len(data), whole=True, zeros=True))
-    rows = np.repeat(np.arange(len(data)), counts.astype(int))
-    weighted = booster(learner, n_estimators=5).fit(data.X, data.y, counts)
-    repeated = booster(learner, n_estimators=5).fit(data.X[rows], data.y[rows])
-    np.testing.assert_allclose(weighted.predict_proba(data.X), repeated.predict_proba(data.X), atol=1e-7)
-
-
-@each_learner
-@given(some_data, st.randoms(use_true_random=False), st.sampled_from([100, 75]))
-def test_row_order_is_irrelevant_to_reweighting(learner, data, random, threshold):
-    shuffled = data.take(random.sample(range(len(data)), len(data)))
-    shuffled = Dataset(type(data.X)(np.array(shuffled.X), data.X.schema), shuffled.y, shuffled.weights)
-    one, other = (
-        fit(AdaBoostM1(learner, n_estimators=4, weight_threshold=threshold), rows) for rows in (data, shuffled)
-    )
-    np.testing.assert_allclose(one.predict_proba(data.X), other.predict_proba(data.X), atol=1e-7)
-
-
-@each_learner
-@each_path
-@given(some_data, st.integers(-5, 2**40))
-def test_a_seed_fixes_the_model(learner, resample, data, seed):
-    one, other = (fit(AdaBoostM1(learner, resample=resample, random_state=seed), data) for _ in range(2))
-    assert one.history_ == other.history_
-    np.testing.assert_array_equal(one.predict_proba(data.X), other.predict_proba(data.X))
 
 
 @given(st.integers(1, 30).flatmap(lambda n: st.one_of(weights(n), weights(n, whole=True))), st.integers(1, 99))

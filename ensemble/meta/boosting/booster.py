@@ -1,5 +1,6 @@
 """The one boosting loop. An algorithm is a subclass whose `boost` makes one stage."""
 
+from collections.abc import Collection
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -23,7 +24,7 @@ from ensemble.learners.decision_stump import DecisionStump
 from ensemble.meta.boosting.history import EXPLANATIONS, Round, Trace, advice
 from ensemble.meta.boosting.monitors import Monitor, Tracer, Validation, ZeroTrainingError
 from ensemble.meta.boosting.setback import setback
-from ensemble.meta.boosting.stage import Stage
+from ensemble.meta.boosting.stage import Stage, checked_stage
 from ensemble.meta.boosting.trainer import Trainer
 from ensemble.meta.boosting.warm_start import replayed
 from ensemble.meta.classifier_ensemble import ClassifierEnsemble
@@ -39,6 +40,8 @@ def rounds_parameter(default: int) -> Any:
 
 @configurable
 class Booster(ClassifierEnsemble, native=True):
+    """Boosting, by the rule that a subclass gives in `boost`."""
+
     estimator: BaseClassifier | None = parameter(None, "The base learner; null for a stump.", positional=True)
     n_estimators: int = rounds_parameter(10)
     resample: bool = parameter(False, "Train on samples drawn by weight. A learner that takes no weights always does.")
@@ -68,7 +71,12 @@ class Booster(ClassifierEnsemble, native=True):
 
     default_learner: ClassVar[BaseClassifier] = DecisionStump()
     redraw_on: ClassVar[str] = "error_too_high"
-    """When resampling, a member that would stop boosting for this reason is trained again on a new sample."""
+    """A round that left its sample to chance, and would stop boosting for this reason, is tried again."""
+
+    @property
+    def unclaimed_laws(self) -> Collection[str]:
+        """Those of `ensemble.testing.check_booster` that the algorithm does not keep."""
+        return ()
 
     def boost(self, weight: Floats, trainer: Trainer) -> Stage:
         """One round: train a member with `trainer.fit`, and give it a vote and the rows new weights, or stop."""
@@ -85,7 +93,7 @@ class Booster(ClassifierEnsemble, native=True):
         while stop is None and (done := len(self.history_)) < self.n_estimators:
             trainer.begin_round()
             if done < len(earlier):
-                stage = replayed(self.boost, *earlier[done], weight, trainer)
+                stage = replayed(self._boost, *earlier[done], weight, trainer)
             else:
                 stage = self._next_stage(weight, trainer)
             self._record(stage, weight, trainer, monitors)
@@ -100,7 +108,15 @@ class Booster(ClassifierEnsemble, native=True):
         resamples = self.resample or not learner.accepts_weights
         if not is_warm:
             self.voting_ = self.voting(np.ones(len(data)) if resamples else data.weights)
-        trainer = Trainer(learner, data, self.voting_, resamples, self.weight_threshold, self.random_state)
+        trainer = Trainer(
+            learner,
+            data,
+            self.voting_,
+            resamples=resamples,
+            threshold=self.weight_threshold,
+            seed=self.random_state,
+            checks=not self.is_native,
+        )
         if is_warm:
             trainer.sampler = JavaRandom.at(self.sampler_state_)
         self.members_, self.history_, self.trace_, self.n_classes_ = [], [], Trace(), int(trainer.has_rows.sum())
@@ -114,14 +130,19 @@ class Booster(ClassifierEnsemble, native=True):
 
     def _next_stage(self, weight: Floats, trainer: Trainer) -> Stage:
         for _ in range(_MOST_DRAWS):
-            stage = self.boost(weight, trainer)
-            if stage.stop != self.redraw_on or not trainer.draws:
+            stage = self._boost(weight, trainer)
+            if stage.stop != self.redraw_on or not trainer.used_chance:
                 break
         return stage
 
+    def _boost(self, weight: Floats, trainer: Trainer) -> Stage:
+        if self.is_native:
+            return self.boost(weight, trainer)
+        return checked_stage(self.boost(weight.copy(), trainer), type(self).__name__, len(weight))
+
     def _record(self, stage: Stage, weight: Floats, trainer: Trainer, monitors: list[Monitor]) -> None:
         member, kept = stage.member, stage.vote is not None or not self.history_
-        vote = 0.0 if stage.vote is None else float(stage.vote)
+        vote = 0.0 if stage.vote is None else stage.vote
         record = Round(len(self.history_) + 1, member.error, vote, kept, member.n_rows, trainer.draws)
         if kept:
             self.members_.append(member.model)

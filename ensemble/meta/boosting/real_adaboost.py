@@ -21,6 +21,8 @@ class RealAdaBoost(Booster, native=True):
     n_estimators: int = rounds_parameter(50)
     learning_rate: float = rate_parameter()
 
+    unclaimed_laws = ("no_edge_left", "error_bound")
+
     def check_parameters(self) -> None:
         super().check_parameters()
         if not hasattr(self._learner, "predict_proba"):
@@ -41,4 +43,4 @@ class RealAdaBoost(Booster, native=True):
         factor = np.exp(np.clip(-self.learning_rate * h, -100, 100))
         # A later perfect member does not outweigh the earlier ones, so boosting goes on.
         stop = "zero_error" if member.error == 0 and not self.history_ else None
-        return Stage(member, self.learning_rate, reweighted_by_group(weight, group, trainer.y, factor), stop)
+        return Stage(member, float(self.learning_rate), reweighted_by_group(weight, group, trainer.y, factor), stop)

@@ -1,6 +1,7 @@
 """SAMME (Zhu, Rosset, Zou and Hastie, 2006)."""
 
 import math
+from collections.abc import Collection
 from typing import Any, ClassVar
 
 from ensemble.base.estimator import configurable
@@ -29,6 +30,10 @@ class SAMME(Booster, native=True):
 
     # As in scikit-learn. Entropy can keep choosing splits that set no class apart, and then boosting goes in circles.
     default_learner: ClassVar[BaseClassifier] = DecisionStump("gini")
+
+    @property
+    def unclaimed_laws(self) -> Collection[str]:
+        return () if self.learning_rate == 1 else ("no_edge_left",)
 
     def boost(self, weight: Floats, trainer: Trainer) -> Stage:
         member = trainer.fit(weight)
