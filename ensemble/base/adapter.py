@@ -98,6 +98,12 @@ class ForeignClassifier(Classifier, native=True):
             return f"always {label}: {self._name} refused a sample that had no other class"
         return self.learner.describe() if isinstance(self.learner, Model) else repr(self.learner)
 
+    def __repr__(self) -> str:
+        return repr(self.learner)
+
+    def __str__(self) -> str:
+        return str(self.learner)
+
     @property
     def feature_importances_(self) -> Floats:
         return self.learner.feature_importances_ if self.only_class_ is None else np.zeros(len(self.schema_))

@@ -14,6 +14,7 @@ from ensemble.data.options import ReadOptions
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="An ARFF, CSV, TSV, Parquet or xlsx file, or sample:NAME.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `ensemble train` wrote.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Open a model that holds plug-ins. Such a file can run any code.")]
 ModelSpec = Annotated[
     str, typer.Option("--model", metavar="SPEC", help="A type, inline YAML, a YAML file or a Weka string.")
 ]

@@ -7,7 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ensemble.cli.arguments import Data, ModelFile, ModelSpec, check_output, split_names, with_reading_options
+from ensemble.base.classifier import Classifier
+from ensemble.base.model import Model
+from ensemble.base.training import train_on
+from ensemble.cli.arguments import Data, ModelFile, ModelSpec, Trust, check_output, split_names, with_reading_options
 from ensemble.cli.console import say, tell
 from ensemble.cli.predicting import write_predictions
 from ensemble.cli.showing import model_text
@@ -21,7 +24,8 @@ from ensemble.evaluation import validation
 from ensemble.experiment.config.parsing import read_spec
 from ensemble.readers import load, load_test
 from ensemble.registry.specs import build
-from ensemble.storage.model_file import Reading, check_savable, is_model_file, load_model, save_model
+from ensemble.registry.types import search_for_plug_ins
+from ensemble.storage.model_file import Reading, is_model_file, load_model, save_model
 from ensemble.storage.onnx.graph import to_onnx
 
 
@@ -58,13 +62,15 @@ def train(
     spec: ModelSpec = "default",
 ) -> None:
     """Fit a model on all the rows, and save it."""
-    check_savable(model := build(read_spec(spec)))
+    model = build(read_spec(spec))
     check_output(out, data, spec)
     if out.is_file() and out.stat().st_size and not is_model_file(out):
         raise InputError(f"{out} exists and is not a model file, so it would be lost. Write to another file.")
     training = load(data, **reading)
     say(profile_of(training) + "\n")
-    model.fit(training.X, training.y, training.weights)
+    model = (
+        model.fit(training.X, training.y, training.weights) if isinstance(model, Model) else train_on(model, training)
+    )
     save_model(model, out, Reading(training.reading, training.y.name))
     say(f"Saved {model!r} to {out}")
 
@@ -79,13 +85,14 @@ def predict(
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy a column, such as an id, to the output.")
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add each row's three main reasons.")] = False,
+    trust: Trust = False,
 ) -> None:
     """Write a prediction and the class probabilities for each row, as CSV."""
     if out is not None:
         check_output(out, model_file, data)
         if is_model_file(out) or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".arff", ".gz", ".yaml"):
             raise InputError(f"{out}: Predictions are CSV, and this names another kind of file. End the name in .csv.")
-    model = load_model(model_file)
+    model = _opened(model_file, trust)
     with replacing(out) if out else nullcontext(sys.stdout.buffer) as stream:
         done = write_predictions(model, data, ReadOptions(**reading), stream, split_names(keep or []), explain)
         stream.flush()
@@ -94,20 +101,35 @@ def predict(
 
 
 @with_reading_options
-def show(path: Annotated[str, typer.Argument(metavar="MODEL-or-DATA")], reading: dict[str, Any]) -> None:
+def show(
+    path: Annotated[str, typer.Argument(metavar="MODEL-or-DATA")], reading: dict[str, Any], trust: Trust = False
+) -> None:
     """Describe a saved model, or how a data file is understood."""
-    say(model_text(load_model(path)) if is_model_file(path) else profile_of(load(path, **reading), full=True))
+    is_model = trust or is_model_file(path)
+    say(model_text(_opened(Path(path), trust)) if is_model else profile_of(load(path, **reading), full=True))
 
 
 def export(
-    model_file: ModelFile, onnx: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")]
+    model_file: ModelFile,
+    onnx: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")],
+    trust: Trust = False,
 ) -> None:
     """Export a model of stumps or trees, for use without Ensemble."""
     check_output(onnx, model_file)
     if onnx.is_file() and onnx.stat().st_size and onnx.suffix.lower() != ".onnx":
         raise InputError(f"{onnx} exists and is not an .onnx file, so it would be lost. Write to another file.")
-    exported = to_onnx(model := load_model(model_file))
+    exported = to_onnx(model := _opened(model_file, trust))
     with replacing(onnx) as stream:
         stream.write(exported.SerializeToString())
     say("\n".join(schema_lines(model.schema_)))
     say(f"Wrote {onnx}. Its input X has a float64 for each column; its metadata gives their order and label codes.")
+
+
+def _opened(path: Path, trust: bool) -> Classifier:
+    if trust:
+        search_for_plug_ins(path.absolute().parent)
+    if not isinstance(model := load_model(path, trusted=trust), Classifier):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, which is not one of Ensemble's models. Use it in Python."
+        )
+    return model

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ensemble.base.adapter import adapt_fitted
+from ensemble.base.adapter import adapt_fitted, original
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.core.scores import best_rivals
@@ -76,7 +76,9 @@ def write_predictions(
 
 def _contributions(model: Any, X: Table) -> Any:
     if not hasattr(model, "contributions"):
-        raise InputError(f"A {type(model).__name__} cannot explain its rows. Stumps, trees and their ensembles can.")
+        raise InputError(
+            f"A {type(original(model)).__name__} cannot explain its rows. Stumps, trees and their ensembles can."
+        )
     return model.contributions(X).by_column
 
 

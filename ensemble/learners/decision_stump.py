@@ -10,6 +10,7 @@ from ensemble.data.labels import Labels
 from ensemble.data.table import Table
 from ensemble.learners.tree_classifier import TreeClassifier
 from ensemble.trees.grow.grower import Limits, TreeGrower
+from ensemble.trees.leaf_values import LeafValues
 
 
 @configurable
@@ -26,7 +27,7 @@ class DecisionStump(TreeClassifier, native=True):
     def grow(self, grower: TreeGrower, X: Table, y: Labels, weight: Floats, placed: Table | None) -> Ints | None:
         leaves = super().grow(grower, X, y, weight, placed)
         if not X.schema.columns:  # Weka answers with ZeroR.
-            self.tree_.distribution[0] = laplace_shares(y.class_weights(weight))
+            self.tree_ = self.tree_._replace(leaf_values=LeafValues.of(laplace_shares(y.class_weights(weight))[None]))
         return leaves
 
     def __sklearn_tags__(self) -> Any:

@@ -21,7 +21,7 @@ from ensemble.trees.structure import Tree
 
 @configurable
 class TreeClassifier(Classifier, native=True):
-    """A model that is one `Tree`. An ensemble of such models predicts from flat arrays, and can be exported."""
+    """A model that is one `Tree`. An ensemble of such models predicts in one kernel, and can be exported."""
 
     tree_: Tree = learned()
 
@@ -42,7 +42,7 @@ class TreeClassifier(Classifier, native=True):
         return self.tree_
 
     def probabilities(self, X: Table) -> Floats:
-        return self.tree_.distribution.take(find_leaves(self.tree_, X), axis=0)
+        return self.tree_.leaf_values.take(find_leaves(self.tree_, X))
 
     def predict_coded(self, X: Table) -> Ints:
         return self.tree_.predictions.take(find_leaves(self.tree_, X))
@@ -53,7 +53,7 @@ class TreeClassifier(Classifier, native=True):
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's probabilities."""
         table = self.conform(X)
-        return contributions_of([self.tree_], [self.tree_.distribution], table).sorted_for(self)
+        return contributions_of([self.tree_], [self.tree_.leaf_values], table).sorted_for(self)
 
     @property
     def feature_importances_(self) -> Floats:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -13,6 +13,7 @@ from ensemble.core.arrays import Floats, Ints
 from ensemble.core.errors import InputError
 from ensemble.core.scores import softmax
 from ensemble.data.table import Table
+from ensemble.trees.leaf_values import LeafValues
 from ensemble.trees.predict.contributions import contributions_of
 from ensemble.trees.predict.forest import Forest
 from ensemble.trees.predict.traverse import find_leaves
@@ -45,24 +46,27 @@ class Voting:
         """`leaves` spares finding those of a tree."""
         if (tree := member.as_tree()) is not None:
             return MemberOutputs(
-                find_leaves(tree, X) if leaves is None else leaves, tree.predictions, self.leaf_votes(tree)
+                find_leaves(tree, X) if leaves is None else leaves, tree.predictions, self._dense_votes(tree)
             )
         if self.kind == "hard":
             return MemberOutputs(member.predict_coded(X), *_one_vote_each(member.target_.n_outputs))
         raw = member.raw_predict(X)
         return MemberOutputs(np.arange(len(X), dtype=np.int32), member.target_.best(raw), self._votes(raw, 1.0))
 
-    def leaf_votes(self, tree: Tree) -> Floats:
-        """[node, class]"""
+    def leaf_votes(self, tree: Tree) -> LeafValues:
         if self.kind == "hard":
-            return _one_vote_each(tree.distribution.shape[1])[1].take(tree.nodes["prediction"], axis=0)
-        weight = tree.nodes["weight"]
-        return self._votes(tree.distribution, weight[:, None] / weight[0])
+            return LeafValues.one_hot(tree.predictions, tree.leaf_values.width)
+        return tree.leaf_values if self.kind == "soft" else LeafValues.of(self._dense_votes(tree))
 
     @property
     def widest_lead(self) -> float:
         """The most by which one vote can put a class ahead of another."""
         return float(np.log1p(1 / self.smoothing)) if self.kind == "log" else 1.0
+
+    def _dense_votes(self, tree: Tree) -> Floats:
+        if self.kind == "hard":
+            return _one_vote_each(tree.leaf_values.width)[1].take(tree.predictions, axis=0)
+        return self._votes(tree.leaf_values.dense(), tree.leaf_weights[:, None] / tree.total_weight)
 
     def _votes(self, probabilities: Floats, share_of_weight: Floats | float) -> Floats:
         if self.kind == "soft":
@@ -85,10 +89,6 @@ class Combiner:
     voting: Voting
     exponential: bool
     """Whether raw outputs are the softmax of the scores, as in boosting, rather than their shares."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle leaves out the flat arrays, which would double it."""
-        return Combiner, (self.members, self.weights, self.voting, self.exponential)
 
     @functools.cached_property
     def trees(self) -> list[Tree] | None:
@@ -119,8 +119,12 @@ class Combiner:
     def contributions(self, X: Table) -> Contributions:
         if self.trees is None:
             raise InputError("Contributions need an ensemble whose members are all stumps or trees.")
-        pairs = zip(self.trees, self.weights, strict=True)
-        return contributions_of(self.trees, (weight * self.voting.leaf_votes(tree) for tree, weight in pairs), X)
+        return contributions_of(self.trees, self.leaf_votes(), X)
+
+    def leaf_votes(self) -> list[LeafValues]:
+        """What each of `trees` adds to the scores."""
+        pairs = zip(self.trees or (), self.weights, strict=True)
+        return [self.voting.leaf_votes(tree).times(weight) for tree, weight in pairs]
 
     def _add_votes(self, X: Table, scores: Floats, start: int, end: int) -> None:
         if self.trees is not None:
@@ -131,6 +135,4 @@ class Combiner:
 
     @functools.cached_property
     def _forest(self) -> Forest:
-        trees, lone = self.trees or [], self.voting.kind == "hard" and self.n_outputs > 2
-        votes = [np.ones((len(tree.nodes), 1)) if lone else self.voting.leaf_votes(tree) for tree in trees]
-        return Forest(trees, [weight * vote for weight, vote in zip(self.weights, votes, strict=True)])
+        return Forest(self.trees or [], self.leaf_votes())

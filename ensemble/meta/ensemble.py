@@ -42,12 +42,18 @@ class Ensemble(Model):
     def combiner_(self) -> Combiner:
         """How all the members vote."""
         self._require_fitted()
+        if "_combiner" not in vars(self):
+            self._build_combiner()
         return self._combiner
 
     def _build_combiner(self) -> Self:
         """Make `combiner_` and `estimators_` anew from `members_` and `estimator_weights_`."""
         self._combiner, self.estimators_ = self.combiner(len(self.members_)), list(map(original, self.members_))
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out the combiner, whose packed trees would double it."""
+        return {name: value for name, value in vars(self).items() if name != "_combiner"}
 
     def take_coded_arrays(self, coded: bool) -> None:
         super().take_coded_arrays(coded)

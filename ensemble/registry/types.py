@@ -2,6 +2,9 @@
 
 import functools
 import importlib
+import os
+import sys
+from pathlib import Path
 from typing import Any
 
 from ensemble.core.errors import InputError, quoted, suggestion
@@ -44,6 +47,11 @@ def plug_ins() -> dict[str, str]:
         for entry in entry_points(group=ENTRY_POINTS)
         if entry.name not in BUILT_IN
     }
+
+
+def search_for_plug_ins(folder: Path) -> None:
+    """Let imports find modules in that folder and in the working one. They come last, and shadow no package."""
+    sys.path += [path for path in dict.fromkeys([str(folder), os.getcwd()]) if path not in sys.path]
 
 
 def class_named(name: str) -> type:

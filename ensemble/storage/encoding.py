@@ -1,94 +1,142 @@
 """Models as JSON and raw arrays. A model's declared fields say what is saved, and what may be read back."""
 
+import functools
+import json
 import math
 import types
 import typing
+from collections.abc import Callable
 from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from ensemble.base.classifier import Classifier
+from ensemble.base.adapter import ForeignClassifier
+from ensemble.base.estimator import clone
 from ensemble.base.model import Model
-from ensemble.core.arrays import Array
 from ensemble.core.parameters import once_per_class, parameters_of
 from ensemble.data.schema import Schema
 from ensemble.data.target import ClassTarget
+from ensemble.learners.bayes.factors import Factors
+from ensemble.learners.bayes.rounding import Rounding
+from ensemble.meta.boosting.history import Round, Trace
+from ensemble.meta.combiner import Voting
 from ensemble.registry.types import BUILT_IN, name_of
-from ensemble.storage.validation import check_learned, require
-from ensemble.trees.structure import NODE
+from ensemble.storage.arrays import ArrayStore
+from ensemble.storage.metadata import encode_target
+from ensemble.storage.plug_ins import pickle_plug_in, unpickle_plug_in
+from ensemble.storage.validation.models import check_learned
+from ensemble.storage.validation.requirements import require
+from ensemble.trees.structure import Tree
 
-_DTYPES: dict[str, np.dtype] = {
-    "float64": np.dtype("<f8"),
-    "int32": np.dtype("<i4"),
-    "int64": np.dtype("<i8"),
-    "node": NODE,
+_TYPES: dict[str, type] = BUILT_IN | {"adapter": ForeignClassifier}
+_TYPE_NAMES = {kind: name for name, kind in _TYPES.items()}
+_PARTS: dict[str, type] = {
+    kind.__name__: kind for kind in (Schema, ClassTarget, Tree, Factors, Rounding, Round, Trace, Voting)
 }
-_UNSAVED = ("target_", "schema_", "trace_")
-"""The first two are saved once for all members. A trace holds the training rows' classes, which stay private."""
+"""What a plug-in that inherits from a built-in model has learned, beside other models."""
+
+
+class Catalogue:
+    """Numbers each schema, or each target, once for all the members that have it."""
+
+    def __init__(self, encode: Callable[[Any], dict[str, Any]], identity: Callable[[Any], object]) -> None:
+        self._encode, self._identity = encode, identity
+        self._by_text: dict[str, int] = {}
+        self._by_identity: dict[int, tuple[int, Any]] = {}
+
+    def number(self, value: Any) -> int:
+        if (key := id(self._identity(value))) not in self._by_identity:
+            text = json.dumps(self._encode(value))
+            self._by_identity[key] = self._by_text.setdefault(text, len(self._by_text)), value
+        return self._by_identity[key][0]
+
+    def entries(self) -> list[dict[str, Any]]:
+        return list(map(json.loads, self._by_text))
 
 
 class Encoder:
     def __init__(self) -> None:
-        self.arrays = bytearray()
+        self.arrays = ArrayStore()
+        self.schemas = Catalogue(attrs.asdict, lambda schema: schema)
+        self.targets = Catalogue(encode_target, lambda target: target.classes)
+        self.plug_ins: set[str] = set()
 
     def model(self, model: Any) -> dict[str, Any]:
-        parameters = {name: self._parameter(value) for name, value in model.get_params(deep=False).items()}
-        learned = {
-            name.replace("members_", "estimators_"): self._learned(vars(model)[name])
-            for name in _learned_fields(type(model))
-            if name in vars(model)
-        }
-        return {"type": name_of(type(model)), "parameters": parameters, "learned": learned}
+        if type(model) not in _TYPE_NAMES:
+            return self._plug_in(model)
+        saved: dict[str, Any] = {"type": _TYPE_NAMES[type(model)]}
+        if type(model) is ForeignClassifier:
+            saved["learner"] = self.model(model.learner)
+        else:
+            saved["parameters"] = {name: self._parameter(one) for name, one in model.get_params(deep=False).items()}
+        if model.__sklearn_is_fitted__():
+            fields = [name for name in _learned_fields(type(model)) if name in vars(model)]
+            saved["learned"] = {name: self.learned(vars(model)[name]) for name in fields}
+        return saved
+
+    def learned(self, value: Any) -> Any:
+        if isinstance(value, Model):
+            return self.model(value)
+        if isinstance(value, Schema | ClassTarget):
+            return (self.schemas if isinstance(value, Schema) else self.targets).number(value)
+        if isinstance(value, np.ndarray):
+            return self.arrays.add(value)
+        if _is_record(type(value)):
+            return {name: self.learned(getattr(value, name)) for name in _hints(type(value))}
+        if isinstance(value, Trace):  # It holds the training rows' classes, which stay private.
+            return []
+        if isinstance(value, list):
+            return [self.learned(item) for item in value]
+        value = value.item() if isinstance(value, np.generic) else value
+        return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
     def _parameter(self, value: Any) -> Any:
-        if isinstance(value, Classifier):
-            return self.model(type(value)(**value.get_params(deep=False)))
+        if hasattr(value, "fit"):
+            return self.model(clone(value))
         if isinstance(value, tuple | dict):
             return {type(value).__name__: self._parameter(list(value.items() if isinstance(value, dict) else value))}
         if isinstance(value, list | np.ndarray):
             return [self._parameter(item) for item in value]
         return value.item() if isinstance(value, np.generic) else value
 
-    def _learned(self, value: Any) -> Any:
-        if isinstance(value, Classifier):
-            return self.model(value)
-        if isinstance(value, np.ndarray):
-            name = next(name for name, dtype in _DTYPES.items() if dtype == value.dtype)
-            reference = {"dtype": name, "shape": value.shape, "offset": len(self.arrays)}
-            self.arrays += value.tobytes() + bytes(-value.nbytes % 8)
-            return reference
-        if _is_record(type(value)):
-            return {name: self._learned(getattr(value, name)) for name in _hints(type(value))}
-        if isinstance(value, list):
-            return [self._learned(item) for item in value]
-        value = value.item() if isinstance(value, np.generic) else value
-        return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+    def _plug_in(self, plug_in: Any) -> dict[str, Any]:
+        self.plug_ins.add(name_of(type(plug_in)))
+        own_types = {*_TYPE_NAMES, *_PARTS.values()}
+        pickled, parts = pickle_plug_in(plug_in, lambda found: type(found) in own_types)
+        return {
+            "type": "pickle",
+            "pickle": self.arrays.add(np.frombuffer(pickled, np.uint8)),
+            "parts": [["Model" if isinstance(one, Model) else type(one).__name__, self.learned(one)] for one in parts],
+        }
 
 
 @attrs.define
 class Decoder:
     """Raises ValueError, TypeError or LookupError for anything that `Encoder` could not have written."""
 
-    arrays: bytearray
-    schema: Schema
-    classes: Array
-    _bytes_read: int = 0
+    arrays: ArrayStore
+    schemas: list[Schema]
+    targets: list[ClassTarget]
+    trusted: bool
 
-    def model(self, saved: dict[str, Any]) -> Classifier:
-        model = self._unfitted(saved)
-        fields = _learned_fields(type(model))
-        learned = {name.replace("estimators_", "members_"): value for name, value in saved["learned"].items()}
-        vars(model).update({name: self._learned(value, fields[name]) for name, value in learned.items()})
-        model.target_, model.schema_ = ClassTarget(self.classes), self.schema
-        check_learned(model)
+    def model(self, saved: dict[str, Any]) -> Any:
+        if saved["type"] == "pickle":
+            require(self.trusted, "it holds a plug-in that it does not declare")
+            parts = [self._learned(part, Model if kind == "Model" else _PARTS[kind]) for kind, part in saved["parts"]]
+            return unpickle_plug_in(self.arrays.read(saved["pickle"]).tobytes(), parts)
+        require(saved["type"] in _TYPES, f"it holds the unknown model type {str(saved['type'])[:50]!r}")
+        if (kind := _TYPES[saved["type"]]) is ForeignClassifier:
+            model = kind(self.model(saved["learner"]))
+        else:
+            require(saved["parameters"].keys() <= parameters_of(kind).keys(), "a parameter is unknown")
+            model = kind(**{name: self._parameter(value) for name, value in saved["parameters"].items()})
+        if "learned" in saved:
+            fields = _learned_fields(kind)
+            vars(model).update({name: self._learned(one, fields[name]) for name, one in saved["learned"].items()})
+            check_learned(model)
         return model
-
-    def _unfitted(self, saved: dict[str, Any]) -> Classifier:
-        require(saved["type"] in BUILT_IN, f"it holds the unknown model type {str(saved['type'])[:50]!r}")
-        kind = BUILT_IN[saved["type"]]
-        require(saved["parameters"].keys() <= parameters_of(kind).keys(), "a parameter is unknown")
-        return kind(**{name: self._parameter(value) for name, value in saved["parameters"].items()})
 
     def _parameter(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -96,13 +144,22 @@ class Decoder:
         if not isinstance(value, dict):
             return value
         if "type" in value:
-            return self._unfitted(value)
+            return self.model(value)
         return dict(self._parameter(value["dict"])) if "dict" in value else tuple(self._parameter(value["tuple"]))
 
     def _learned(self, value: Any, hint: Any) -> Any:
-        origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+        if hint in (int, bool, float, str):
+            require(hint is float or type(value) is hint, "a value is of the wrong kind")
+            return hint(value)
+        origin, arguments = _origin_and_arguments(hint)
+        if origin is np.ndarray:
+            return self.arrays.read(value)
         if hint is Model:
             return self.model(value)
+        if hint in (Schema, ClassTarget):
+            return (self.schemas if hint is Schema else self.targets)[value]
+        if hint is Trace:
+            return Trace()
         if origin in (typing.Union, types.UnionType):
             return None if value is None else self._learned(value, arguments[0])
         if origin is typing.Literal:
@@ -110,18 +167,13 @@ class Decoder:
             return value
         if origin is list:
             return [self._learned(item, arguments[0]) for item in value]
-        if _is_record(hint):
-            return hint(**{name: self._learned(value[name], inner) for name, inner in _hints(hint).items()})
-        if hint in (int, bool, float, str):
-            require(hint is float or type(value) is hint, "a value is of the wrong kind")
-            return hint(value)
-        dtype, shape = _DTYPES[value["dtype"]], value["shape"]
-        require(
-            len(shape) in (1, 2) and min(*shape, value["offset"]) >= 0 == value["offset"] % 8, "an array is misplaced"
-        )
-        self._bytes_read += math.prod(shape) * dtype.itemsize
-        require(self._bytes_read <= len(self.arrays), "its arrays overlap")
-        return np.frombuffer(self.arrays, dtype, math.prod(shape), value["offset"]).reshape(shape)
+        return hint(**{name: self._learned(value[name], inner) for name, inner in _hints(hint).items()})
+
+
+@functools.cache
+def _origin_and_arguments(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    origin = typing.get_origin(hint) or hint
+    return np.ndarray if origin is NDArray else origin, typing.get_args(hint)
 
 
 @once_per_class
@@ -131,12 +183,8 @@ def _hints(kind: type) -> dict[str, Any]:
 
 @once_per_class
 def _learned_fields(kind: type) -> dict[str, Any]:
-    return {
-        field.name: _hints(kind)[field.name]
-        for field in attrs.fields(kind)
-        if not field.init and field.name not in _UNSAVED
-    }
+    return {field.name: _hints(kind)[field.name] for field in attrs.fields(kind) if not field.init}
 
 
 def _is_record(kind: Any) -> bool:
-    return isinstance(kind, type) and (hasattr(kind, "_fields") or attrs.has(kind))
+    return hasattr(kind, "_fields") or attrs.has(kind)

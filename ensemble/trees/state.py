@@ -12,6 +12,7 @@ import numpy as np
 
 from ensemble.core.arrays import Array, Flags, Floats, Ints
 from ensemble.jit.decorators import inlined
+from ensemble.trees.structure import Tree
 
 Record = Any
 """One element of a structured array. Compiled code reads and writes its fields as attributes."""
@@ -47,10 +48,14 @@ LIMITS = _record(
 
 PROGRESS = _record(
     phase=int,
-    n_nodes=int,
-    n_labels=int,
-    depth=int,
     n_rows=int,  # Those that have weight.
+    n_nodes=int,
+    n_splits=int,
+    n_labels=int,
+    n_leaves=int,
+    n_entries=int,  # Of the leaves' values.
+    depth=int,
+    total_weight=float,
     n_tags=int,
     n_free_slots=int,
     n_waiting=int,
@@ -73,6 +78,7 @@ GROWING = _record(
     good_enough=float,  # Set for a second search, which takes the first candidate that costs no more.
     limit=float,  # The lowest of its items' limits. Threads may overwrite each other's, which only costs time.
     subset_start=int,  # Where `Growth.subsets` has the labels of its test.
+    subset_end=int,
     low=int,  # The ranks on either side of the threshold.
     high=int,
 )
@@ -135,11 +141,15 @@ class Growth(NamedTuple):
     """In the end, each row's leaf, or NONE for one that is not in the training set."""
     has_many_labels: Flags
     """[column]: among the training rows. Such a column's labels are pooled."""
-    nodes: Array
+    tree: Tree
+    """With room for the largest. While it grows, a node goes by its position in `tree.nodes`."""
     growing: Array
     node_sums: Ints
     """[node, channel]"""
-    distribution: Floats
+    recent_leaves: Ints
+    """[hash of a leaf]: the last leaf that had it."""
+    leaf_value: Floats
+    """[output]: working space."""
     waiting: Ints
     """The batch, and from BATCH on a stack of the other nodes that are still to be searched."""
     histograms: Ints
@@ -218,3 +228,13 @@ class Buffers(NamedTuple):
 def rows_of(growing: Record) -> tuple[int, slice]:
     """Where `Growth.rows` has the node's rows."""
     return growing.depth & 1, slice(growing.start, growing.end)
+
+
+@inlined
+def is_split(growth: Growth, node: int) -> bool:
+    return growth.tree.nodes[node] >= 0
+
+
+@inlined
+def split_of(growth: Growth, node: int) -> Record:
+    return growth.tree.splits[growth.tree.nodes[node]]

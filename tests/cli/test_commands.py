@@ -103,7 +103,6 @@ def test_a_stalled_booster_warns_once(command):
         ("train d.csv --out d.csv", "would be lost"),
         ("train d.csv --out bad.yaml", "not a model file"),
         ("train d.csv --out no/such/folder", "does not exist"),
-        ("train d.csv --out m --model sklearn.svm:SVC", "joblib.dump"),
         ("predict m.model d.csv --out kept.csv", "needs the column 'size'"),
         ("predict d.csv d.csv", "not a model file"),
         ("list nothing", "no model type"),

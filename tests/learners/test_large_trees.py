@@ -31,11 +31,11 @@ def test_fine_bins_never_hide_the_best_split(criterion, n_classes, leaf, n_jobs)
     with threads.thread_limit(n_jobs):
         tree = grower.grow(X, Labels(y, range(n_classes)), weight, limits).tree
     assert grower._local.space.growth.refined.max() > 0, "no child was searched by fine bins"
-    pending = [(0, np.arange(len(y)))]
+    pending = [(tree.root, np.arange(len(y)))]
     while pending:
         node, rows = pending.pop()
         np.testing.assert_allclose(
-            tree.distribution[node], np.bincount(y[rows], weight[rows], n_classes) / weight[rows].sum()
+            twins.mean_value(tree, node), np.bincount(y[rows], weight[rows], n_classes) / weight[rows].sum()
         )
         if tree.children(node):
             branch = twins.branches(tree, node, cells[rows])
@@ -93,4 +93,4 @@ def test_weights_of_any_layout_are_read_rightly():
     data = mixed(500, 2)
     weight = np.arange(1000, dtype=np.float32)[::2] + 1
     odd, plain = (DecisionTree().fit_checked(data.X, data.y, given).tree_ for given in (weight, weight.astype(float)))
-    np.testing.assert_array_equal(odd.distribution, plain.distribution)
+    np.testing.assert_array_equal(odd.leaf_values.values, plain.leaf_values.values)

@@ -33,7 +33,9 @@ def test_pooling_matches_its_twin(seed, n_labels, effect, spread):
     if expected is not None:
         sides = twins.branches(tree, 0, np.asarray(X))
         np.testing.assert_array_equal(sides == sides[0], expected)
-        np.testing.assert_allclose(tree.distribution[1, 1], np.average(y[sides == 0], weights=weight[sides == 0]))
+        np.testing.assert_allclose(
+            twins.mean_value(tree, tree.children(0)[0])[1], np.average(y[sides == 0], weights=weight[sides == 0])
+        )
 
 
 def test_ten_labels_are_not_pooled_however_many_are_declared():

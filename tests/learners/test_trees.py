@@ -36,11 +36,13 @@ def assert_first_of_the_best_stumps(data, criterion):
 
 def assert_every_split_is_the_best(data, model):
     tree, cells = fit(model, data).tree_, np.asarray(data.X)
-    pending = [(0, np.arange(len(data)), 0)]
+    pending = [(tree.root, np.arange(len(data)), 0)]
     while pending:
         node, rows, depth = pending.pop()
         y, weight = data.y.codes[rows], data.weights[rows]
-        np.testing.assert_allclose(tree.distribution[node], np.bincount(y, weight, len(data.y.classes)) / weight.sum())
+        np.testing.assert_allclose(
+            twins.mean_value(tree, node), np.bincount(y, weight, len(data.y.classes)) / weight.sum()
+        )
         may_split = depth != model.max_depth and len(set(y)) > 1 and len(rows) >= model.min_samples_split
         candidates = all_candidates(twins.tree_candidates, data, rows) if may_split else []
         allowed = [branch for branch in candidates if np.bincount(branch).min() >= model.min_samples_leaf]

@@ -45,7 +45,7 @@ def test_any_ensemble_nests_in_any_other(outer, inner):
 def test_bags_keep_their_size_and_follow_the_weights():
     X, y = numeric(100)
     model = Bagging(max_samples=0.58).fit(X, y, np.where(y, 0.25, 1e-9))
-    assert [tree.tree_.nodes["weight"].tolist() for tree in model.estimators_] == [[58]] * 10
+    assert [tree.tree_.leaf_weights.tolist() for tree in model.estimators_] == [[58]] * 10
 
 
 def test_the_out_of_bag_score_covers_only_rows_with_a_vote():

@@ -7,16 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.naive_bayes import GaussianNB
 
 from ensemble import (
     SAMME,
     AdaBoostM1,
-    Bagging,
     DecisionStump,
     DecisionTree,
     InputError,
     NaiveBayes,
+    RandomForest,
     RealAdaBoost,
     Vote,
     load_model,
@@ -79,11 +78,6 @@ def test_a_loaded_booster_goes_on_from_where_it_was(tmp_path):
     )
 
 
-def test_a_plug_in_is_refused_with_the_way_to_save_it(tmp_path):
-    with pytest.raises(InputError, match=r"GaussianNB is a plug-in.*joblib\.dump"):
-        save_model(Bagging(Vote([GaussianNB()])), tmp_path / "m")
-
-
 def rewritten(path, change_document=None, change_arrays=None):
     """A copy with valid checksums, so that only our own checks stand in the way."""
     with zipfile.ZipFile(path) as archive:
@@ -124,21 +118,51 @@ def test_any_damage_loads_or_gives_our_own_error(small, position, value, where):
     assert loads_or_is_refused(path) is not None or where != "cut"
 
 
+def with_split(tree, **fields):
+    splits = tree.splits.copy()
+    for name, value in fields.items():
+        splits[name][0] = value
+    return tree._replace(splits=splits)
+
+
+def with_values(tree, **fields):
+    return tree._replace(leaf_values=tree.leaf_values._replace(**{k: np.int32(v) for k, v in fields.items()}))
+
+
 @pytest.mark.parametrize(
-    ("offset", "message"),
-    [(8, "unknown column"), (12, "children are misplaced"), (16, "children are misplaced"), (20, "class is unknown")],
+    ("change", "message"),
+    [
+        (lambda tree: with_split(tree, column=1), "unknown column"),
+        (lambda tree: with_split(tree, first_child=2), "children are misplaced"),
+        (lambda tree: with_split(tree, missing=2), "children are misplaced"),
+        *((lambda tree, kind=kind: with_split(tree, kind=kind), "label is unknown") for kind in (1, 2, 3, 4)),
+        (lambda tree: tree._replace(nodes=np.int32([0, 0, -1])), "children are misplaced"),
+        (lambda tree: tree._replace(nodes=np.int32([0, -1, -3])), "children are misplaced"),
+        (lambda tree: tree._replace(nodes=np.int32([1, -1, -2])), "children are misplaced"),
+        (lambda tree: tree._replace(depth=0), "depth is wrong"),
+        (lambda tree: tree._replace(predictions=np.int32([0, 2])), "class is unknown"),
+        (lambda tree: with_values(tree, outputs=[0, -1]), "class is unknown"),
+        (lambda tree: with_values(tree, start=[0, 3, 2]), "values are misplaced"),
+    ],
 )
-def test_node_indices_are_validated(tmp_path, offset, message):
-    save_model(DecisionTree().fit(column(1, 2), [0, 1]), tmp_path / "m")
-    assert message in loads_or_is_refused(
-        rewritten(tmp_path / "m", change_arrays=lambda arrays: with_byte(arrays, offset, 200))
-    )
+def test_a_tree_s_indices_are_validated(tmp_path, change, message):
+    model = DecisionTree().fit(column(1, 2), [0, 1])
+    model.tree_ = change(model.tree_)
+    save_model(model, tmp_path / "m")
+    assert message in loads_or_is_refused(tmp_path / "m")
+
+
+def test_a_voter_with_other_columns_is_refused(tmp_path):
+    model = Vote([DecisionStump()]).fit(column(1, 2), [0, 1])
+    model.members_ = [DecisionStump().fit([[0, 1], [0, 2]], [0, 1])]
+    save_model(model, tmp_path / "m")
+    assert "other columns" in loads_or_is_refused(tmp_path / "m")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version":1', b'"version":2', "Upgrade Ensemble"),
+        (b'"version":2', b'"version":3', "Upgrade Ensemble"),
         (b'"type":"stump"', b'"type":"this:Zen"', "unknown model type"),
     ],
 )
@@ -149,3 +173,11 @@ def test_a_file_from_the_future_or_naming_a_module_is_refused(small, old, new, m
 def test_a_pickle_is_not_a_model_file(tmp_path):
     (tmp_path / "m").write_bytes(pickle.dumps(DecisionStump()))
     assert "not a model file" in loads_or_is_refused(tmp_path / "m")
+
+
+@pytest.mark.parametrize(("n_classes", "most_bytes"), [(2, 17), (100, 30)])
+def test_a_forest_s_file_takes_few_bytes_a_node_however_many_classes(n_classes, most_bytes, tmp_path):
+    random = np.random.default_rng(0)
+    model = RandomForest(3).fit(random.normal(size=(5000, 4)), random.integers(n_classes, size=5000))
+    save_model(model, tmp_path / "m")
+    assert (tmp_path / "m").stat().st_size < most_bytes * sum(len(one.tree_.nodes) for one in model.estimators_)

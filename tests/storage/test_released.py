@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ensemble import Table, load_model
+from ensemble import InputError, Table, load_model, save_model
 
 RELEASE = Path(__file__).with_name("release-0.1.0")
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
+ADDRESS = re.compile(r" at 0x\w+")
 
 
 def assert_same_outputs(model, expected):
@@ -26,7 +28,7 @@ def assert_same_outputs(model, expected):
     for name, part in expected.get("contributions", {}).items():
         found = getattr(model.contributions(X.take([0, 1])), name)
         np.testing.assert_allclose(found, np.array(part)[..., order], 0, 1e-12)
-    assert str(model) == expected["text"]
+    assert ADDRESS.sub("", str(model)) == ADDRESS.sub("", expected["text"])
 
 
 def assert_same_table(path, released):
@@ -46,6 +48,24 @@ def saved_folds(folder):
 @pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith(".model")])
 def test_a_model_file_gives_the_same_outputs(name):
     assert_same_outputs(load_model(RELEASE / name), EXPECTED[name])
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith(".joblib")])
+def test_a_pickle_gives_the_same_outputs_if_trusted_and_again_from_a_model_file(name, tmp_path):
+    with pytest.raises(InputError, match="trusted=True"):
+        load_model(RELEASE / name)
+    assert_same_outputs(model := load_model(RELEASE / name, trusted=True), EXPECTED[name])
+    save_model(model, tmp_path / "m")
+    assert_same_outputs(load_model(tmp_path / "m", trusted=True), EXPECTED[name])
+
+
+def test_a_pickled_trace_is_kept_with_its_scores_in_the_order_of_the_classes():
+    model = load_model(RELEASE / "traced.joblib", trusted=True)
+    assert model.classes_[model.trace_[2].scores.argmax(axis=1)].tolist() == model.trace_[2].combined.tolist()
+
+
+def test_the_commands_take_a_pickle(command):
+    assert "Member 1" in command("show", RELEASE / "samme_centroids.joblib", "--trust").out
 
 
 def test_a_trained_model_keeps_its_reading_options(command, folder):

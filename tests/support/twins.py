@@ -7,6 +7,8 @@ from fractions import Fraction
 import numpy as np
 from scipy.special import ndtr
 
+from ensemble.trees.structure import MULTIWAY, NUMERIC_TEST
+
 
 def impurity(criterion, class_weights):
     """A branch's weight times its impurity."""
@@ -61,17 +63,42 @@ def least_threshold_cost(criterion, values, y, weight, least_rows):
 
 def branches(tree, node, cells):
     """Each row's branch at one node of a fitted tree."""
-    record = tree.nodes[node]
-    values = cells[:, record["column"]]
-    right = ~np.isin(values, tree.left_labels(node)) if np.isnan(record["threshold"]) else values > record["threshold"]
-    return np.where(np.isnan(values), record["missing"] - record["left"], right)
+    split = tree.splits[node]
+    values = cells[:, split["column"]]
+    if split["kind"] == MULTIWAY:
+        branch = np.nan_to_num(values).astype(int)
+    else:
+        is_numeric = split["kind"] == NUMERIC_TEST
+        branch = values > split["threshold"] if is_numeric else ~np.isin(values, tree.left_labels(node))
+    return np.where(np.isnan(values), split["missing"], branch)
+
+
+def path_of(tree, row):
+    path = [tree.root]
+    while path[-1] >= 0:
+        path.append(tree.children(path[-1])[branches(tree, path[-1], row[None])[0]])
+    return path
 
 
 def leaf_of(tree, row):
-    node = 0
-    while tree.children(node):
-        node = tree.children(node)[branches(tree, node, row[None])[0]]
-    return node
+    return ~path_of(tree, row)[-1]
+
+
+def leaves_below(tree, node):
+    return [~node] if node < 0 else [leaf for child in tree.children(node) for leaf in leaves_below(tree, child)]
+
+
+def dense_values(tree):
+    start, outputs, values, width = tree.leaf_values
+    dense = np.zeros((len(start) - 1, width))
+    dense[np.repeat(np.arange(len(dense)), np.diff(start)), outputs] = values
+    return dense
+
+
+def mean_value(tree, node):
+    """Over the training rows that came to a node."""
+    leaves = leaves_below(tree, node)
+    return np.average(dense_values(tree)[leaves], axis=0, weights=tree.leaf_weights[leaves])
 
 
 def naive_bayes(data, cells):

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from ensemble.experiment.config.experiment import DatasetConfig, EvaluationConfi
 from ensemble.experiment.config.grid import grid_points
 from ensemble.experiment.config.values import read_model, read_value, read_values
 from ensemble.registry.specs import Spec
+from ensemble.registry.types import search_for_plug_ins
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 """A config has too few accents to tell more apart."""
@@ -36,7 +36,7 @@ def read_config(config: str | os.PathLike[str] | Mapping[str, Any]) -> Experimen
     else:
         document, folder, name = Document(os.fspath(config)), Path(config).absolute().parent, Path(config).stem
         root = document.parse(_text_of(Path(config)))
-    _let_import_from(folder)
+    search_for_plug_ins(folder)
     entries = document.entries(root, "the config", ["name", "datasets", "models", "evaluation"])
     for required in ("datasets", "models") if isinstance(root, MappingNode) else ():
         if required not in entries or not entries[required].value:
@@ -53,7 +53,7 @@ def read_spec(text: str) -> Spec:
     """Read one model from a type, inline YAML, a YAML file or a Weka string."""
     is_file = text.lower().endswith((".yaml", ".yml"))
     document = Document(text if is_file else "--model")
-    _let_import_from(Path(text).absolute().parent if is_file else Path.cwd())
+    search_for_plug_ins(Path(text).absolute().parent if is_file else Path.cwd())
     spec = read_model(document, document.parse(_text_of(Path(text)) if is_file else text))
     document.raise_problems()
     assert spec is not None
@@ -74,11 +74,6 @@ def _text_of(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise located(path, line, f"This is not {encoding} text. Save the config as UTF-8.") from None
-
-
-def _let_import_from(folder: Path) -> None:
-    """Last in line, so that a file beside the config never shadows an installed package."""
-    sys.path += [path for path in dict.fromkeys([str(folder), os.getcwd()]) if path not in sys.path]
 
 
 def _sources(document: Document, node: Node, folder: Path) -> list[DatasetConfig]:

@@ -142,7 +142,7 @@ class Booster(ClassifierEnsemble, native=True):
 
     def _record(self, stage: Stage, weight: Floats, trainer: Trainer, monitors: list[Monitor]) -> None:
         member, kept = stage.member, stage.vote is not None or not self.history_
-        vote = 0.0 if stage.vote is None else stage.vote
+        vote = float(stage.vote or 0)
         record = Round(len(self.history_) + 1, member.error, vote, kept, member.n_rows, trainer.draws)
         if kept:
             self.members_.append(member.model)

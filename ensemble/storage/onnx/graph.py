@@ -8,7 +8,6 @@ import numpy as np
 from ensemble.base.adapter import original
 from ensemble.base.classifier import Classifier
 from ensemble.base.model import Model
-from ensemble.core.arrays import Floats
 from ensemble.core.errors import InputError, import_extra
 from ensemble.core.ties import TIE
 from ensemble.core.version import __version__
@@ -17,6 +16,7 @@ from ensemble.learners.grid_stump import GridStump
 from ensemble.meta.combiner import Combiner
 from ensemble.meta.ensemble import Ensemble
 from ensemble.storage.onnx.trees import TreeAttributes
+from ensemble.trees.leaf_values import LeafValues
 from ensemble.trees.structure import Tree
 
 
@@ -80,7 +80,7 @@ class _Graph:
             scores = self._combiner(native.combiner_)
             return scores, self.add("Softmax", scores, axis=1) if native.combiner_.exponential else scores
         if native is not None and (tree := native.as_tree()) is not None:
-            probabilities = self._trees([(tree, tree.distribution)])
+            probabilities = self._trees([tree], [tree.leaf_values])
         elif type(native) is GridStump:
             probabilities = self._grid_stump(native)
         else:
@@ -96,8 +96,7 @@ class _Graph:
     def _combiner(self, combiner: Combiner) -> str:
         voting = combiner.voting
         if combiner.trees is not None:
-            pairs = zip(combiner.trees, combiner.weights, strict=True)
-            return self._trees([(tree, weight * voting.leaf_votes(tree)) for tree, weight in pairs])
+            return self._trees(combiner.trees, combiner.leaf_votes())
         votes = []
         for member, weight in zip(combiner.members, combiner.weights, strict=True):
             scores, vote = self.model(member)
@@ -108,10 +107,10 @@ class _Graph:
             votes.append(self.add("Mul", vote, self.constant(weight)))
         return self.add("Sum", *votes)
 
-    def _trees(self, voters: list[tuple[Tree, Floats]]) -> str:
+    def _trees(self, voters: list[Tree], votes: list[LeafValues]) -> str:
         trees = TreeAttributes()
-        for tree, votes in voters:
-            trees.add(tree, votes)
+        for tree, own in zip(voters, votes, strict=True):
+            trees.add(tree, own.dense())
         as_tensor = self._onnx.numpy_helper.from_array
         attributes = {
             name: as_tensor(one) if isinstance(one, np.ndarray) else one for name, one in trees.finished().items()

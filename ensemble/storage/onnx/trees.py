@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ensemble.core.arrays import Floats
-from ensemble.trees.structure import Tree
+from ensemble.trees.structure import LABEL_LIST, LABEL_MASK, MULTIWAY, Tree
 
 _AT_MOST, _EQUAL, _MEMBER = 0, 4, 6
 Branch = tuple[int, bool]
@@ -21,7 +21,7 @@ class TreeAttributes:
         self._label_sets: dict[int, list[int]] = {}
 
     def add(self, tree: Tree, votes: Floats) -> None:
-        votes = np.where(tree.is_leaf[:, None], votes, 0)
+        """`votes` is [leaf, class]."""
         if np.count_nonzero(votes, axis=1).max() <= 1:
             self._add_copy(tree, np.abs(votes).argmax(axis=1).tolist(), votes.sum(axis=1).tolist())
             return
@@ -39,27 +39,47 @@ class TreeAttributes:
 
     def _add_copy(self, tree: Tree, classes: list[int], amounts: list[float]) -> None:
         """From the leaves up, with each subtree that adds nothing cut down to one leaf."""
-        branches: dict[int, Branch | None] = {}
-        records = tree.nodes[["threshold", "column", "left", "missing"]].tolist()
-        for node in reversed(range(len(records))):
-            threshold, column, left, missing = records[node]
-            if left == node:
-                branches[node] = self._leaf(classes[node], amounts[node]) if amounts[node] else None
-            elif not any(children := [branches[child] for child in range(left, max(left + 1, missing) + 1)]):
-                branches[node] = None
-            else:
-                passed, failed, *third = (child or self._leaf(0, 0.0) for child in children)
-                labels = tree.left_labels(node).tolist() if threshold != threshold else None
-                if labels and records[left + 1][1] == column and np.isnan(records[left + 1][0]):
-                    # onnxruntime would merge two tests of labels in a row, even if they lead to different classes.
-                    failed = self._test(column, np.inf, None, failed, self._leaf(0, 0.0), True)
-                branches[node] = test = self._test(column, threshold, labels, passed, failed, missing == left)
-                if third:  # Only a missing value fails this test.
-                    branches[node] = self._test(column, np.inf, None, test, third[0], False)
-        root = branches[0] or self._leaf(0, 0.0)
+
+        def branch_to(node: int) -> Branch | None:
+            if node >= 0:
+                return tests[node]
+            return self._leaf(classes[~node], amounts[~node]) if amounts[~node] else None
+
+        tests: dict[int, Branch | None] = {}
+        nodes, end = tree.nodes.tolist(), len(tree.nodes)
+        for split, first in reversed(list(enumerate(tree.splits["first_child"].tolist()))):
+            branches, end = [branch_to(child) for child in nodes[first:end]], first
+            tests[split] = (
+                self._split(tree, split, [one or self._leaf(0, 0.0) for one in branches]) if any(branches) else None
+            )
+        root = branch_to(tree.root) or self._leaf(0, 0.0)
         if root[1]:
-            root = self._test(0, np.inf, None, root, self._leaf(classes[0], amounts[0]), True)
+            root = self._test(0, np.inf, None, root, self._copy_of_leaf(root), True)
         self.lists["tree_roots"].append(root[0])
+
+    def _split(self, tree: Tree, split: int, branches: list[Branch]) -> Branch:
+        threshold, column, first, missing, kind, _ = tree.splits.item(split)
+        if kind == MULTIWAY:
+            return self._bisection(column, branches, 0, len(branches), missing)
+        (passed, failed, *third), right = branches, tree.nodes[first + 1]
+        labels = tree.left_labels(split) if kind in (LABEL_MASK, LABEL_LIST) else None
+        if labels and right >= 0 and tree.splits["column"][right] == column:
+            # onnxruntime would merge two tests of labels in a row, even if they lead to different classes.
+            failed = self._test(column, np.inf, None, failed, self._leaf(0, 0.0), True)
+        test = self._test(column, threshold, labels, passed, failed, missing == 0)
+        # Only a missing value is not up to infinity.
+        return self._test(column, np.inf, None, test, third[0], False) if third else test
+
+    def _bisection(self, column: int, branches: list[Branch], low: int, high: int, missing: int) -> Branch:
+        """Thresholds on a label's position, which choose among the branches from `low` to `high`."""
+        if high == low + 1:
+            return branches[low]
+        middle = (low + high) // 2
+        passed, failed = (self._bisection(column, branches, *half, missing) for half in ((low, middle), (middle, high)))
+        return self._test(column, middle - 0.5, None, passed, failed, missing < middle)
+
+    def _copy_of_leaf(self, leaf: Branch) -> Branch:
+        return self._leaf(self.lists["leaf_targetids"][leaf[0]], self.lists["leaf_weights"][leaf[0]])
 
     def _leaf(self, k: int, amount: float) -> Branch:
         self.lists["leaf_targetids"].append(k)
@@ -76,10 +96,9 @@ class TreeAttributes:
         missing_passes: bool,
     ) -> Branch:
         position = len(self.lists["nodes_modes"])
-        if (
-            passed[0] == failed[0]
-        ):  # Before 1.24, onnxruntime takes such a root for a leaf, though one branch is a node.
-            twin = self._leaf(self.lists["leaf_targetids"][passed[0]], self.lists["leaf_weights"][passed[0]])
+        # Before 1.24, onnxruntime takes such a root for a leaf, though one branch is a node.
+        if passed[0] == failed[0]:
+            twin = self._copy_of_leaf(passed if passed[1] else failed)
             passed, failed = (twin, failed) if passed[1] else (passed, twin)
         mode, split = (
             (_AT_MOST, threshold) if labels is None else (_EQUAL, labels[0]) if len(labels) == 1 else (_MEMBER, 0)

@@ -7,14 +7,14 @@ import numpy as np
 from ensemble.core.arrays import Floats, Ints
 from ensemble.core.ties import TIE
 from ensemble.data.index import MAX_BINS, NUMERIC, Index
-from ensemble.jit.decorators import inlined
+from ensemble.jit.decorators import device_function, inlined
 from ensemble.trees.criteria.criterion import node_totals, quantize_node
-from ensemble.trees.grow.nodes import add_leaf, mark
+from ensemble.trees.grow.nodes import add_node, mark
 from ensemble.trees.split.candidates import left_is_heavier
 from ensemble.trees.split.histogram import pays_to_bin
 from ensemble.trees.split.numeric import pick_rows
-from ensemble.trees.state import BATCH, LEFT, MISSING_SIDE, NONE, RIGHT, Growth, rows_of
-from ensemble.trees.structure import MASK_BITS
+from ensemble.trees.state import BATCH, LEFT, MISSING_SIDE, NONE, RIGHT, Growth, Record, rows_of, split_of
+from ensemble.trees.structure import LABEL_LIST, LABEL_MASK, MASK_BITS, NUMERIC_TEST
 
 _MOST_TAGS = 255
 _LIGHT = 2.0**43
@@ -24,12 +24,7 @@ _LIGHT = 2.0**43
 @inlined
 def apply_split(index: Index, growth: Growth, node: int, labels: Ints) -> None:
     """Make the node's cheapest candidate its test, and give it children."""
-    growing, record, progress, node_sums = (
-        growth.growing[node],
-        growth.nodes[node],
-        growth.progress[0],
-        growth.node_sums,
-    )
+    growing, progress, node_sums = growth.growing[node], growth.progress[0], growth.node_sums
     winner, cost, cost_before = NONE, np.inf, np.inf
     for position in range(progress.n_items):
         item = growth.items[position]
@@ -44,37 +39,41 @@ def apply_split(index: Index, growth: Growth, node: int, labels: Ints) -> None:
         return
     item, sides, left = growth.items[winner], growth.best_sides[winner], progress.n_nodes
     for side in range(3 if item.missing == MISSING_SIDE else 2):
-        add_leaf(
-            progress,
-            growth.nodes[left + side],
-            growth.growing[left + side],
-            growing.start,
-            growing.end,
-            growing.depth + 1,
-            growing.unit,
-        )
+        add_node(growth, growing.start, growing.end, growing.depth + 1, growing.unit)
         for k in range(node_sums.shape[1]):
             node_sums[left + side, k] = (
                 sides[side, k] if side != MISSING_SIDE else node_sums[node, k] - sides[LEFT, k] - sides[RIGHT, k]
             )
-    record.column, record.left, record.saw_missing = item.column, left, item.missing != NONE
-    heavier = LEFT if left_is_heavier(node_totals(node_sums[left])[0], node_totals(node_sums[left + 1])[0]) else RIGHT
-    record.missing = left + (heavier if item.missing == NONE else item.missing)
-    if index.n_labels[item.column] != NUMERIC:
-        record.threshold, record.labels_start = np.nan, progress.n_labels
-        record.missing = left + max(RIGHT, item.missing)
-        for label in growth.subsets[item.subset_start : item.subset_end]:
-            labels[progress.n_labels] = label
-            progress.n_labels += 1
-            record.label_mask |= 1 << label if label < MASK_BITS else 0
-        record.labels_end = progress.n_labels
-    growing.low, growing.subset_start = item.cut, item.subset_start
+    growing.low, growing.subset_start, growing.subset_end = item.cut, item.subset_start, item.subset_end
+    growth.tree.nodes[node], split = progress.n_splits, growth.tree.splits[progress.n_splits]
+    progress.n_splits += 1
+    split.column, split.first_child, split.saw_missing = item.column, left, item.missing != NONE
+    if index.n_labels[item.column] == NUMERIC:
+        is_left = left_is_heavier(node_totals(node_sums[left])[0], node_totals(node_sums[left + 1])[0])
+        split.kind, split.threshold = NUMERIC_TEST, np.inf
+        split.missing = item.missing if item.missing != NONE else LEFT if is_left else RIGHT
+    else:
+        split.missing = max(RIGHT, item.missing)
+        _write_subset(split, growth.subsets[item.subset_start : item.subset_end], progress, labels)
+
+
+@device_function
+def _write_subset(split: Record, subset: Ints, progress: Record, labels: Ints) -> None:
+    if subset[-1] < MASK_BITS:
+        split.kind, split.threshold = LABEL_MASK, 0
+        for label in subset:
+            split.threshold += 1 << int(label)
+        return
+    split.kind, split.threshold, labels[progress.n_labels] = LABEL_LIST, progress.n_labels, len(subset)
+    for at in range(len(subset)):
+        labels[progress.n_labels + 1 + at] = subset[at]
+    progress.n_labels += 1 + len(subset)
 
 
 @inlined
 def queue_children(growth: Growth, node: int, weight: Floats) -> None:
     """The larger child inherits its parent's histogram if it can, so that only the smaller one's rows are summed."""
-    growing, left = growth.growing[node], np.int64(growth.nodes[node].left)
+    growing, left = growth.growing[node], np.int64(split_of(growth, node).first_child)
     rescaled = _rescale_light_children(growth, node, weight)
     if growing.depth + 1 == growth.limits[0].max_depth:
         _free_slot(growth, growing.slot)
@@ -97,15 +96,16 @@ def queue_children(growth: Growth, node: int, weight: Floats) -> None:
 
 @inlined
 def _rescale_light_children(growth: Growth, node: int, weight: Floats) -> bool:
-    record, growing, rescaled = growth.nodes[node], growth.growing[node], False
-    for child in range(np.int64(record.left), max(record.left + 1, record.missing) + 1):
+    split, growing, rescaled = split_of(growth, node), growth.growing[node], False
+    for child in range(np.int64(split.first_child), split.first_child + max(RIGHT, split.missing) + 1):
         (fixed_weight, n_channels), own = node_totals(growth.node_sums[child]), growth.growing[child]
         is_unlisted = own.depth == growth.limits[0].max_depth
         if is_unlisted:
             own.start, own.end = growing.start, growing.end
         rows = growth.rows[rows_of(own)]
         if n_channels > 1 and fixed_weight < _LIGHT * math.sqrt(len(rows)):
-            size = pick_rows(growth.rows[rows_of(growing)], growth.leaves, child, rows) if is_unlisted else len(rows)
+            leaf = ~growth.tree.nodes[child]
+            size = pick_rows(growth.rows[rows_of(growing)], growth.leaves, leaf, rows) if is_unlisted else len(rows)
             own.unit = quantize_node(rows[:size], weight, growth.statistics, growth.node_sums[child])
             rescaled = True
     return rescaled

@@ -6,40 +6,44 @@ from ensemble.core.arrays import Int, Ints
 from ensemble.data.index import MISSING, RANK, Index
 from ensemble.jit.decorators import device_function, inlined
 from ensemble.trees.grow.nodes import place
-from ensemble.trees.state import LEFT, RIGHT, Buffers, Growth, Record
+from ensemble.trees.state import LEFT, RIGHT, Buffers, Growth, Record, split_of
+from ensemble.trees.structure import NUMERIC_TEST
 
 
 @inlined
 def partition_rows(index: Index, growth: Growth, buffers: Buffers, item: Record) -> None:
     """Children at the greatest depth need no lists of rows, so theirs are only marked in `Growth.leaves`."""
-    growing, test, sides = growth.growing[item.node], growth.nodes[item.node], buffers.side_of_label
+    growing, test, sides = growth.growing[item.node], split_of(growth, item.node), buffers.side_of_label
+    first_leaf = ~growth.tree.nodes[test.first_child]
     rank, stretch = index.ranking[test.column, RANK], slice(item.first_row, item.end_row)
     rows, target = growth.rows[growing.depth & 1, stretch], growth.rows[1 - (growing.depth & 1), stretch]
     is_last, n_left, gap = growing.depth + 1 == growth.limits[0].max_depth, 0, MISSING
-    if test.threshold != test.threshold:
-        subset = growth.subsets[growing.subset_start :][: np.int64(test.labels_end - test.labels_start)]
+    if test.kind != NUMERIC_TEST:
+        subset = growth.subsets[growing.subset_start : growing.subset_end]
         for label in subset:
             sides[label] = LEFT
-        sides[-1] = test.missing - test.left
+        sides[-1] = test.missing
         if is_last:
-            _mark_by_label(test.left, sides, rank, rows, growth.leaves)
+            _mark_by_label(first_leaf, sides, rank, rows, growth.leaves)
         else:
             n_left = _partition_by_label(sides, rank, rows, target)
         for label in subset:
             sides[label] = RIGHT
     elif not is_last:
-        n_left, gap = _partition_by_rank(growing.low, test.missing == test.left, rank, rows, target)
+        n_left, gap = _partition_by_rank(growing.low, test.missing == LEFT, rank, rows, target)
     elif item.node == 0 and growing.end == len(rank):
-        gap = _mark_all_by_rank(test, growing.low, rank[stretch], growth.leaves[stretch])
+        gap = _mark_all_by_rank(
+            first_leaf, first_leaf + test.missing, growing.low, rank[stretch], growth.leaves[stretch]
+        )
     else:
-        gap = _mark_by_rank(test, growing.low, rank, rows, growth.leaves)
+        gap = _mark_by_rank(first_leaf, first_leaf + test.missing, growing.low, rank, rows, growth.leaves)
     item.n_left, item.high = n_left, min(growing.low + 1 + gap, MISSING)
 
 
 @inlined
 def join_partitions(growth: Growth, node: int) -> None:
     """Bring the left rows of all the node's items to the front, and so give each child its place."""
-    growing, left = growth.growing[node], np.int64(growth.nodes[node].left)
+    growing, left = growth.growing[node], np.int64(split_of(growth, node).first_child)
     rows, middle, growing.high = growth.rows[1 - (growing.depth & 1)], growing.start, MISSING
     for position in range(growth.progress[0].n_items):
         item = growth.items[position]
@@ -87,8 +91,8 @@ def _partition_by_label(sides: Ints, rank: Ints, rows: Ints, target: Ints) -> in
 
 
 @device_function
-def _mark_by_rank(test: Record, cut: int, rank: Ints, rows: Ints, leaves: Ints) -> int:
-    least, left, missing = np.uint32(MISSING), test.left, test.missing
+def _mark_by_rank(left: int, missing: int, cut: int, rank: Ints, rows: Ints, leaves: Ints) -> int:
+    least = np.uint32(MISSING)
     for at in range(len(rows)):
         own = rank[rows[at]]
         leaves[rows[at]], least = _child(own, cut, left, missing), min(least, _gap(own, cut))
@@ -96,9 +100,9 @@ def _mark_by_rank(test: Record, cut: int, rank: Ints, rows: Ints, leaves: Ints) 
 
 
 @device_function
-def _mark_all_by_rank(test: Record, cut: int, rank: Ints, leaves: Ints) -> int:
+def _mark_all_by_rank(left: int, missing: int, cut: int, rank: Ints, leaves: Ints) -> int:
     """The same for neighbouring rows, which runs in vector registers."""
-    least, left, missing = np.uint32(MISSING), test.left, test.missing
+    least = np.uint32(MISSING)
     for row in range(len(rank)):
         own = rank[row]
         leaves[row], least = _child(own, cut, left, missing), min(least, _gap(own, cut))

@@ -5,8 +5,9 @@ from ensemble.data.index import LANES, Index
 from ensemble.data.table import Cells
 from ensemble.jit.decorators import inlined, kernel
 from ensemble.jit.work_queue import PATIENCE, all_finished, assign, claim, finish, post, wait
+from ensemble.trees.grow.finalize import finalize
 from ensemble.trees.grow.node_queue import apply_split, may_split, queue, queue_children
-from ensemble.trees.grow.nodes import finalize, init_root
+from ensemble.trees.grow.nodes import init_root
 from ensemble.trees.grow.partition import join_partitions, partition_rows
 from ensemble.trees.split.histogram import build_histograms
 from ensemble.trees.split.pooling import mark_many_labels
@@ -25,6 +26,7 @@ from ensemble.trees.state import (
     Growth,
     Record,
     TrainingRows,
+    is_split,
 )
 
 PARTS_PER_THREAD = 4
@@ -67,7 +69,7 @@ def grow_tree(index: Index, growth: Growth, buffers: Buffers, cells: Cells, samp
                 progress.phase = GROWN
                 return
             if progress.phase == HISTOGRAM and (
-                effort > _BETWEEN_PAUSES or progress.n_labels + len(growth.subsets) > len(labels)
+                effort > _BETWEEN_PAUSES or progress.n_labels + len(growth.subsets) + BATCH > len(labels)
             ):
                 progress.phase = PAUSED
                 return
@@ -84,7 +86,7 @@ def _conclude_phase(index: Index, growth: Growth, weight: Floats, labels: Ints) 
             growth.growing[node].source = NONE
         elif progress.phase == SEARCH:
             apply_split(index, growth, node, labels)
-        elif progress.phase == PARTITION and growth.nodes[node].left != node:
+        elif progress.phase == PARTITION and is_split(growth, node):
             join_partitions(growth, node)
             queue_children(growth, node, weight)
     progress.phase = SEARCH if progress.phase == HISTOGRAM else PARTITION if progress.phase == SEARCH else HISTOGRAM
@@ -119,7 +121,7 @@ def _cells_to_work_on(growth: Growth, node: int) -> int:
     """0 if the node sits this phase out."""
     phase, limits, growing = growth.progress[0].phase, growth.limits[0], growth.growing[node]
     if phase == PARTITION:
-        return 0 if growth.nodes[node].left == node else growing.end - growing.start
+        return growing.end - growing.start if is_split(growth, node) else 0
     if phase == HISTOGRAM and growing.source == NONE:
         return 0
     summed = growth.growing[growing.source] if phase == HISTOGRAM else growing

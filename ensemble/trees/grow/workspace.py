@@ -11,6 +11,7 @@ from ensemble.data.index import LANES, MAX_BINS, NUMERIC, Index
 from ensemble.jit.work_queue import new_work_queue
 from ensemble.trees.criteria.criterion import Criterion
 from ensemble.trees.grow.phases import PARTS_PER_THREAD
+from ensemble.trees.leaf_values import LeafValues
 from ensemble.trees.split.histogram import FULL_STRIDE
 from ensemble.trees.state import (
     BATCH,
@@ -25,7 +26,7 @@ from ensemble.trees.state import (
     Pooling,
     Tile,
 )
-from ensemble.trees.structure import NODE, Tree
+from ensemble.trees.structure import SPLIT, Tree
 
 _ROWS_FOR_FULL_STRIDE = 2_000
 _LEAST_BUDGET = 1 << 20
@@ -68,6 +69,8 @@ def budget_for(index: Index, n_channels: int, max_nodes: int) -> Budget:
 
 
 _TILE = 4096
+_MOST_RECENT_LEAVES = 8191
+"""A prime."""
 
 
 class Workspace:
@@ -86,7 +89,7 @@ class Workspace:
         fine_slots = fine_slots + threads if n_fine else 0
         parts = PARTS_PER_THREAD * threads if threads > 1 else 1
         n_items, n_subset_labels = BATCH * parts, parts * min(n_rows, BATCH * (most_labels + 1))
-        self.labels = np.empty(2 * n_subset_labels, np.int32)
+        self.labels = np.empty(2 * (n_subset_labels + BATCH), np.int32)
         histograms = np.empty((slots + threads, len(index.bins) * LANES, n_channels, stride), np.int64)
         self.growth = Growth(
             limits=np.zeros(1, LIMITS),
@@ -98,10 +101,11 @@ class Workspace:
             rows=np.empty((2, n_rows), np.uint32),
             leaves=np.empty(n_rows, np.int32),
             has_many_labels=np.zeros(n_columns, np.bool_),
-            nodes=np.empty(max_nodes, NODE),
+            tree=_largest_tree(max_nodes, n_outputs),
             growing=np.empty(max_nodes, GROWING),
             node_sums=np.empty((max_nodes, n_outputs + 1), np.int64),
-            distribution=np.empty((max_nodes, n_outputs)),
+            recent_leaves=np.zeros(min(max_nodes + 1, _MOST_RECENT_LEAVES), np.int32),
+            leaf_value=np.empty(n_outputs),
             waiting=np.empty(max_nodes + BATCH, np.int64),
             histograms=histograms,
             flat_histograms=histograms.reshape(len(histograms), -1),
@@ -113,20 +117,47 @@ class Workspace:
             best_sides=np.empty((n_items, 2, n_outputs + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
-        self.node_bytes = self.growth.nodes.view(np.uint8).data
+        self._split_bytes = self.growth.tree.splits.view(np.uint8).data
         self.thread_buffers = [
             _buffers(criterion, thread, n_rows, n_columns, n_outputs + 1, most_labels, n_fine)
             for thread in range(threads)
         ]
 
     def make_room_for_labels(self) -> None:
-        needed = self.growth.progress["n_labels"][0] + len(self.growth.subsets)
+        needed = self.growth.progress["n_labels"][0] + len(self.growth.subsets) + BATCH
         self.labels = np.resize(self.labels, max(len(self.labels), 2 * needed))
 
     def copy_of_tree(self) -> Tree:
-        _, n_nodes, n_labels, depth, *_ = self.growth.progress.item(0)
-        nodes = np.frombuffer(bytearray(self.node_bytes[: n_nodes * NODE.itemsize]), NODE)  # Records are slow to copy.
-        return Tree(nodes, self.growth.distribution[:n_nodes].copy(), self.labels[:n_labels].copy(), depth)
+        _, _, n_nodes, n_splits, n_labels, n_leaves, n_entries, depth, total_weight, *_ = self.growth.progress.item(0)
+        nodes, _, _, (start, outputs, values, width), leaf_weights, predictions, *_ = self.growth.tree
+        return Tree(
+            nodes[:n_nodes].copy(),
+            np.frombuffer(bytearray(self._split_bytes[: n_splits * SPLIT.itemsize]), SPLIT),  # Quicker than `copy`.
+            self.labels[:n_labels].copy(),
+            LeafValues(start[: n_leaves + 1].copy(), outputs[:n_entries].copy(), values[:n_entries].copy(), width),
+            leaf_weights[:n_leaves].copy(),
+            predictions[:n_leaves].copy(),
+            total_weight,
+            depth,
+        )
+
+
+def _largest_tree(max_nodes: int, n_outputs: int) -> Tree:
+    """Its labels are kept apart, since their array may have to grow."""
+    max_leaves = max_nodes // 2 + 1
+    n_entries = max_leaves * n_outputs
+    return Tree(
+        nodes=np.empty(max_nodes, np.int32),
+        splits=np.empty(max_nodes // 2, SPLIT),
+        labels=np.empty(0, np.int32),
+        leaf_values=LeafValues(
+            np.zeros(max_leaves + 1, np.int32), np.empty(n_entries, np.int32), np.empty(n_entries), n_outputs
+        ),
+        leaf_weights=np.empty(max_leaves),
+        predictions=np.empty(max_leaves, np.int32),
+        total_weight=0.0,
+        depth=0,
+    )
 
 
 def _buffers(

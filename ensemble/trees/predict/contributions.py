@@ -1,69 +1,72 @@
 """Crediting each step of a row's path with the change that it makes in the expected vote (Saabas, 2014)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ensemble.base.classifier import Contributions
-from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.arrays import Floats, Ints
 from ensemble.data.table import Cells, Table
 from ensemble.jit.decorators import device_function, kernel
 from ensemble.jit.threads import spread_rows
-from ensemble.trees.predict.forest import Flat, flatten, tree_at
-from ensemble.trees.predict.traverse import BLOCK, traversal_buffer, traverse
+from ensemble.trees.leaf_values import LeafValues
+from ensemble.trees.predict.packed import LEAVES, SPLITS, Packed, pack, routes_of
+from ensemble.trees.predict.traverse import BLOCK, Routes, child_of, traversal_buffer
 from ensemble.trees.structure import Tree
 
+_MOST_CELLS = 1 << 22
+"""Of expected votes, which are dense, at one time."""
 
-def contributions_of(trees: Sequence[Tree], votes: Iterable[Floats], X: Table) -> Contributions:
-    """`votes` has each tree's, as [node, class]."""
-    parents = [tree.parents() for tree in trees]
-    expected = [_expected_votes(*given) for given in zip(trees, parents, votes, strict=True)]
-    flat, flat_parents = flatten(trees, expected), np.concatenate(parents).astype(np.uint32)
-    by_column = np.zeros((*X.shape, flat.width))
+
+def contributions_of(trees: Sequence[Tree], votes: Sequence[LeafValues], X: Table) -> Contributions:
+    found = Contributions(np.zeros(votes[0].width), np.zeros((*X.shape, votes[0].width)))
+    step = max(1, _MOST_CELLS // (votes[0].width * max(len(tree.nodes) for tree in trees)))
+    for start in range(0, len(trees), step):
+        _add_contributions(trees[start : start + step], votes[start : start + step], X, found)
+    return found
+
+
+def _add_contributions(trees: Sequence[Tree], votes: Sequence[LeafValues], X: Table, found: Contributions) -> None:
+    expected = [tree.node_means(own.dense())[1] for tree, own in zip(trees, votes, strict=True)]
+    found.base[:] += np.sum([own[tree.root] for tree, own in zip(trees, expected, strict=True)], axis=0)
+    given = pack(trees), np.concatenate(expected), bool(X.schema.nominal), X.cells
 
     def credit(run: slice) -> None:
-        _credit_paths(flat, flat_parents, X.cells, X.rows[run], traversal_buffer(), by_column[run])
+        _credit_paths(*given, X.rows[run], traversal_buffer(), found.by_column[run])
 
     spread_rows(credit, len(X), 10 * sum(tree.depth for tree in trees))
-    return Contributions(np.sum([own[0] for own in expected], axis=0), by_column)
-
-
-def _expected_votes(tree: Tree, parents: Ints, votes: Floats) -> Floats:
-    expected = np.where(tree.is_leaf[:, None], votes, 0.0)
-    _average_upwards(tree.nodes, parents, expected)
-    return expected
 
 
 @kernel
-def _average_upwards(nodes: Array, parents: Ints, expected: Floats) -> None:
-    for node in range(len(nodes) - 1, 0, -1):
-        share = nodes[node].weight / max(nodes[parents[node]].weight, 5e-324)
-        for k in range(expected.shape[1]):
-            expected[parents[node], k] += share * expected[node, k]
-
-
-@kernel
-def _credit_paths(flat: Flat, parents: Ints, cells: Cells, rows: Ints, buffer: Ints, by_column: Floats) -> None:
+def _credit_paths(
+    packed: Packed, expected: Floats, has_nominal: bool, cells: Cells, rows: Ints, buffer: Ints, by_column: Floats
+) -> None:
     """A block of rows goes through all the trees, so that its contributions stay in the cache."""
     for start in range(0, len(rows), BLOCK):
-        block = rows[start : start + BLOCK]
-        for tree in range(len(flat.extents) - 1):
-            nodes, labels, expected, depth = tree_at(flat, tree)
-            traverse(nodes, labels, depth, cells, block, buffer)
-            _climb(nodes, parents[flat.extents[tree, 0] :], expected, buffer[0, : len(block)], by_column[start:])
+        for tree in range(len(packed.starts) - 1):
+            first, end = packed.starts[tree], packed.starts[tree + 1]
+            own = expected[first[SPLITS] + first[LEAVES] : end[SPLITS] + end[LEAVES]]
+            _descend(
+                routes_of(packed, tree, has_nominal), own, cells, rows[start : start + BLOCK], buffer, by_column[start:]
+            )
 
 
 @device_function
-def _climb(nodes: Array, parents: Ints, expected: Floats, leaves: Ints, by_column: Floats) -> None:
-    n_classes = by_column.shape[2]
-    for row in range(len(leaves)):
-        node = leaves[row]
-        while node:
-            parent = parents[node]
-            before, after = expected[parent * n_classes :], expected[node * n_classes :]
-            own, node = by_column[row, nodes[parent].column], parent
-            if n_classes == 2:  # Setting a loop up would take longer than this.
+def _descend(routes: Routes, expected: Floats, cells: Cells, rows: Ints, buffer: Ints, by_column: Floats) -> None:
+    at, moving, width = buffer[0], buffer[1], by_column.shape[2]
+    for position in range(len(rows)):
+        at[position], moving[position] = routes.nodes[0], position
+    n_moving = len(rows) if len(routes.splits) else 0
+    while n_moving:
+        listed, n_moving = moving[:n_moving], 0
+        for position in range(len(listed)):
+            row = np.uint32(listed[position])
+            split, child = np.uint32(at[row]), child_of(routes, at[row], cells, rows[row])
+            own, before, after = by_column[row, routes.splits[split].column], expected[split], expected[child]
+            if width == 2:  # Setting a loop up would take longer than this.
                 own[0], own[1] = own[0] + (after[0] - before[0]), own[1] + (after[1] - before[1])
             else:
-                for k in range(n_classes):
+                for k in range(width):
                     own[k] += after[k] - before[k]
+            at[row], moving[np.uint32(n_moving)] = child, row
+            n_moving += child >= 0

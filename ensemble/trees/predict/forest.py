@@ -1,4 +1,4 @@
-"""Many trees in flat arrays, for adding up their votes."""
+"""Adding up the votes of many trees."""
 
 import functools
 from collections.abc import Sequence
@@ -6,56 +6,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble.core.arrays import Array, Floats, Ints, aligned_empty
+from ensemble.core.arrays import Floats, Ints, aligned_empty
 from ensemble.data.table import Cells, Table
-from ensemble.jit.decorators import device_function, inlined, kernel
+from ensemble.jit.decorators import device_function, kernel
 from ensemble.jit.threads import spread_rows
+from ensemble.trees.leaf_values import LeafValues, add_entries
+from ensemble.trees.predict.packed import LEAVES, NODES, SPLITS, Packed, pack, routes_of
 from ensemble.trees.predict.traverse import BLOCK, traversal_buffer, traverse
 from ensemble.trees.predict.vectorized import NO_CODEBOOK, SMALL, Codebook, codebook_for, encode, traverse_all
-from ensemble.trees.structure import NODE, Tree
+from ensemble.trees.structure import Tree
 
 _RUN = 1024
 """Rows that go through all the trees together. Fewer than this do not repay encoding."""
+_DENSE_FROM = 1 / 4
+"""The share of votes that are not 0, from which adding them all is quicker. With two outputs it always is."""
 
 
-class Flat(NamedTuple):
-    nodes: Array
-    labels: Ints
-    extents: Ints
-    """[tree]: where its nodes and its labels start, and its depth. A last entry closes the last tree."""
-    votes: Floats
-    """[node, class] laid flat, or [node] if each leaf votes for its prediction alone."""
-    width: int
-
-
-def flatten(trees: Sequence[Tree], votes: Sequence[Floats]) -> Flat:
-    extents = np.zeros((len(trees) + 1, 3), dtype=np.int64)
-    extents[1:, :2] = np.cumsum([(len(tree.nodes), len(tree.labels)) for tree in trees], axis=0)
-    extents[:-1, 2] = [tree.depth for tree in trees]
-    nodes = np.frombuffer(bytearray().join(np.frombuffer(tree.nodes, np.uint8).data for tree in trees), NODE)
-    labels = np.concatenate([tree.labels for tree in trees])
-    return Flat(nodes, labels, extents, np.concatenate(votes).ravel(), votes[0].shape[1])
-
-
-@inlined
-def tree_at(flat: Flat, tree: int) -> tuple[Array, Ints, Floats, int]:
-    """Its nodes, labels, votes and depth."""
-    (node_start, label_start, depth), (node_end, label_end, _) = flat.extents[tree], flat.extents[tree + 1]
-    votes = flat.votes[node_start * flat.width : node_end * flat.width]
-    return flat.nodes[node_start:node_end], flat.labels[label_start:label_end], votes, depth
-
-
-class _Buffers(NamedTuple):
-    """What a sweep works in."""
-
+class _VectorBuffers(NamedTuple):
     values: Floats
     below: Ints
     codes: Ints
     leaves: Ints
 
 
-def _vector_buffers(n_columns: int, n_rows: int) -> _Buffers:
-    return _Buffers(
+def _vector_buffers(n_columns: int, n_rows: int) -> _VectorBuffers:
+    return _VectorBuffers(
         aligned_empty((n_rows,)),
         aligned_empty((n_rows,), np.int64),
         aligned_empty((n_columns, n_rows), np.uint16),
@@ -67,76 +42,84 @@ _NO_BUFFERS = _vector_buffers(0, 0)
 
 
 class Forest:
-    def __init__(self, trees: Sequence[Tree], votes: Sequence[Floats]) -> None:
-        self._flat = flatten(trees, votes)
+    def __init__(self, trees: Sequence[Tree], votes: Sequence[LeafValues]) -> None:
+        self._packed, self._votes = pack(trees), LeafValues.stacked(votes)
+        n_entries, (start, outputs, _, width) = len(self._votes.values), self._votes
+        if width <= 2 or n_entries > self._votes.n_leaves * max(1, _DENSE_FROM * width):
+            self._votes = LeafValues(start[:0].copy(), outputs[:0].copy(), self._votes.dense().reshape(-1), width)
 
     def add_scores(self, X: Table, scores: Floats, start: int, end: int) -> None:
-        """Add the votes of trees `start` to `end` to `scores[row, class]`."""
+        """Add the votes of trees `start` to `end` to `scores[row, output]`."""
         book = self._codebook if len(X) >= _RUN and end - start > 4 else NO_CODEBOOK
+        given = self._packed, self._votes, start, end, book, bool(X.schema.nominal), X.cells
 
         def add(run: slice) -> None:
-            buffer = _vector_buffers(len(book.columns), _RUN) if len(book.columns) else _NO_BUFFERS
-            _add_scores(
-                self._flat, start, end, book, X.cells, X.rows[run], traversal_buffer(), buffer, scores[run].reshape(-1)
-            )
+            buffers = _vector_buffers(len(book.columns), _RUN) if len(book.columns) else _NO_BUFFERS
+            _add_scores(*given, X.rows[run], traversal_buffer(), buffers, scores[run].reshape(-1))
 
         spread_rows(add, len(X), 2 * (end - start))
 
     @functools.cached_property
     def _codebook(self) -> Codebook:
-        nodes, labels, extents, *_ = self._flat
-        sizes = np.diff(extents[:, 0])
-        is_test = nodes["left"] != np.arange(len(nodes)) - np.repeat(extents[:-1, 0], sizes)
-        return codebook_for(nodes, labels, np.flatnonzero(is_test & np.repeat(sizes <= SMALL, sizes)))
+        sizes = np.diff(self._packed.starts, axis=0)
+        is_small = np.repeat(sizes[:, NODES] <= SMALL, sizes[:, SPLITS])
+        return codebook_for(self._packed.splits, self._packed.labels, np.flatnonzero(is_small))
 
 
 @kernel
 def _add_scores(
-    flat: Flat,
+    packed: Packed,
+    votes: LeafValues,
     first: int,
     end: int,
     book: Codebook,
+    has_nominal: bool,
     cells: Cells,
     rows: Ints,
     paths: Ints,
-    buffer: _Buffers,
+    buffers: _VectorBuffers,
     scores: Floats,
 ) -> None:
-    n_classes = len(scores) // max(1, len(rows))
     for start in range(0, len(rows), _RUN):
-        run, totals = rows[start : start + _RUN], scores[start * n_classes :]
-        encode(book, cells, run, buffer.values, buffer.below, buffer.codes)
+        run, totals = rows[start : start + _RUN], scores[start * votes.width :]
+        encode(book, cells, run, buffers.values, buffers.below, buffers.codes)
         for tree in range(first, end):
-            nodes, labels, votes, depth = tree_at(flat, tree)
-            if len(book.columns) and len(nodes) <= SMALL:
+            routes, own = (
+                routes_of(packed, tree, has_nominal),
+                (packed.starts[tree, LEAVES], packed.starts[tree + 1, LEAVES]),
+            )
+            if len(book.columns) and len(routes.nodes) <= SMALL:
                 traverse_all(
-                    nodes, labels, book.tests[flat.extents[tree, 0] :], buffer.codes, buffer.leaves[: len(run)]
+                    routes, book.tests[packed.starts[tree, SPLITS] :], buffers.codes, buffers.leaves[: len(run)]
                 )
-                _add_votes(nodes, votes, buffer.leaves[: len(run)], n_classes, totals)
+                _add_votes(votes, *own, buffers.leaves[: len(run)], totals)
                 continue
-            for block in range(0, len(run), BLOCK):
-                traverse(nodes, labels, depth, cells, run[block : block + BLOCK], paths)
-                _add_votes(
-                    nodes, votes, paths[0, : min(BLOCK, len(run) - block)], n_classes, totals[block * n_classes :]
-                )
+            for at in range(0, len(run), BLOCK):
+                block = run[at : at + BLOCK]
+                traverse(routes, cells, block, paths[1], paths[0])
+                _add_votes(votes, *own, paths[0, : len(block)], totals[at * votes.width :])
 
 
 @device_function
-def _add_votes(nodes: Array, votes: Floats, leaves: Ints, n_classes: int, totals: Floats) -> None:
-    if len(votes) < len(nodes) * n_classes:
+def _add_votes(votes: LeafValues, first: int, end: int, leaves: Ints, totals: Floats) -> None:
+    """For the tree that has leaves `first` to `end`. Votes without a `start` are dense."""
+    width = votes.width
+    if len(votes.start):
+        add_entries(votes.start[first:], votes.outputs, votes.values, width, leaves, totals)
+        return
+    dense = votes.values[first * width : end * width]
+    if width == 2 and end - first in (2, 3):  # Choosing runs in vector registers, and looking up does not.
+        left, right, third = (dense[0], dense[1]), (dense[2], dense[3]), (dense[-2], dense[-1])
         for row in range(len(leaves)):
-            totals[np.uint64(row * n_classes + nodes[leaves[row]].prediction)] += votes[leaves[row]]
-    elif n_classes == 2 and len(nodes) in (3, 4):  # Choosing runs in vector registers, and looking up does not.
-        left, right, third = (votes[2], votes[3]), (votes[4], votes[5]), (votes[-2], votes[-1])
+            one, other = left if leaves[row] == 0 else right if leaves[row] == 1 else third
+            totals[2 * row], totals[2 * row + 1] = totals[2 * row] + one, totals[2 * row + 1] + other
+    elif width == 2:
         for row in range(len(leaves)):
-            first, second = left if leaves[row] == 1 else right if leaves[row] == 2 else third
-            totals[2 * row], totals[2 * row + 1] = totals[2 * row] + first, totals[2 * row + 1] + second
-    elif n_classes == 2:
-        for row in range(len(leaves)):
-            first, second = votes[2 * leaves[row]], votes[2 * leaves[row] + 1]
-            totals[2 * row], totals[2 * row + 1] = totals[2 * row] + first, totals[2 * row + 1] + second
+            leaf = np.uint32(leaves[row])
+            one, other = dense[2 * leaf], dense[2 * leaf + 1]
+            totals[2 * row], totals[2 * row + 1] = totals[2 * row] + one, totals[2 * row + 1] + other
     else:
         for row in range(len(leaves)):
-            own, vote = totals[row * n_classes :], votes[leaves[row] * n_classes :]
-            for k in range(n_classes):
+            own, vote = totals[row * width :], dense[leaves[row] * width :]
+            for k in range(width):
                 own[k] += vote[k]

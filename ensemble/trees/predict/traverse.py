@@ -1,4 +1,6 @@
-"""Sending rows down trees. A block of rows takes each step together, so that no step waits on a branch."""
+"""Finding rows' leaves. A block of rows takes each step together, so that no step waits on a branch."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,61 +10,71 @@ from ensemble.data.table import Cells, Table, cell_at
 from ensemble.jit.decorators import device_function, inlined, kernel
 from ensemble.jit.threads import spread_rows
 from ensemble.trees.state import Record
-from ensemble.trees.structure import MASK_BITS, Tree
+from ensemble.trees.structure import LABEL_LIST, LABEL_MASK, MASK_BITS, MULTIWAY, Tree
 
 BLOCK = 256
-_DEEP = 7
-"""Below this depth most rows have reached a leaf, and it pays to list those that have not."""
+
+
+class Routes(NamedTuple):
+    """What traversal needs of a `Tree`."""
+
+    nodes: Ints
+    splits: Array
+    labels: Ints
+    has_nominal: bool
+    """Whether the table has such columns."""
 
 
 def find_leaves(tree: Tree, X: Table) -> Ints:
-    leaves = np.empty(len(X), dtype=np.int32)
+    routes, leaves = (tree.nodes, tree.splits, tree.labels, bool(X.schema.nominal)), np.empty(len(X), dtype=np.int32)
 
     def find(run: slice) -> None:
-        _find_leaves(tree.nodes, tree.labels, tree.depth, X.cells, X.rows[run], traversal_buffer(), leaves[run])
+        _find_leaves(*routes, X.cells, X.rows[run], traversal_buffer(), leaves[run])
 
     spread_rows(find, len(X), 2 * tree.depth)
     return leaves
 
 
 def traversal_buffer() -> Ints:
-    return np.empty((2, BLOCK), dtype=np.uint32)
+    return np.empty((2, BLOCK), dtype=np.int32)
 
 
 @kernel
-def _find_leaves(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, buffer: Ints, leaves: Ints) -> None:
+def _find_leaves(
+    nodes: Ints, splits: Array, labels: Ints, has_nominal: bool, cells: Cells, rows: Ints, buffer: Ints, leaves: Ints
+) -> None:
     for start in range(0, len(rows), BLOCK):
-        found = leaves[start : start + BLOCK]
-        traverse(nodes, labels, depth, cells, rows[start : start + BLOCK], buffer)
-        for position in range(len(found)):
-            found[position] = buffer[0, position]
+        block = slice(start, start + BLOCK)
+        traverse(Routes(nodes, splits, labels, has_nominal), cells, rows[block], buffer[1], leaves[block])
 
 
 @device_function
-def traverse(nodes: Array, labels: Ints, depth: int, cells: Cells, rows: Ints, buffer: Ints) -> None:
-    """Leave in `buffer[0]` the leaf of each row."""
-    at, moving = buffer[0], buffer[1]
-    for position in range(len(rows)):
-        at[position], moving[position] = 0, position
-    for _ in range(min(depth, _DEEP)):
+def traverse(routes: Routes, cells: Cells, rows: Ints, moving: Ints, leaves: Ints) -> None:
+    """Until a row is at its leaf, it is listed in `moving`, and `leaves` has `~split` for it."""
+    root, n_moving = routes.nodes[0], 0
+    if root < 0:
         for position in range(len(rows)):
-            at[position] = _step_down(nodes[at[position]], labels, cells, rows[position])
-    n_moving = len(rows) if depth > _DEEP else 0
+            leaves[position] = ~root
+        return
+    for position in range(len(rows)):
+        child = child_of(routes, root, cells, rows[position])
+        leaves[position], moving[np.uint32(n_moving)] = ~child, position
+        n_moving += child >= 0
     while n_moving:
-        still_moving = 0
-        for position in moving[:n_moving]:
-            child = _step_down(nodes[at[position]], labels, cells, rows[position])
-            moving[np.uint32(still_moving)] = position
-            still_moving += child != at[position]
-            at[position] = child
-        n_moving = still_moving
+        listed, n_moving = moving[:n_moving], 0
+        for at in range(len(listed)):
+            own = np.uint32(listed[at])
+            child = child_of(routes, ~leaves[own], cells, rows[own])
+            leaves[own], moving[np.uint32(n_moving)] = ~child, own
+            n_moving += child >= 0
 
 
 @inlined
-def _step_down(node: Record, labels: Ints, cells: Cells, row: int) -> np.uint32:
-    value = _value_at(cells, row, node.column)
-    goes_right = _goes_right(node, labels, value) if len(labels) else value > node.threshold
-    return np.uint32(node.missing if value != value else node.left + goes_right)
+def child_of(routes: Routes, node: int, cells: Cells, row: int) -> int:
+    split = routes.splits[np.uint32(node)]
+    value = _value_at(cells, row, split.column)
+    branch = branch_of(split, routes.labels, value) if routes.has_nominal else np.int64(value > split.threshold)
+    return routes.nodes[np.uint32(split.first_child + (np.int64(split.missing) if value != value else branch))]
 
 
 @inlined
@@ -73,13 +85,13 @@ def _value_at(cells: Cells, row: int, column: int) -> float:
 
 
 @inlined
-def _goes_right(node: Record, labels: Ints, value: float) -> bool:
-    is_nominal = node.threshold != node.threshold
-    if is_nominal & (value >= MASK_BITS):
-        return not contains(labels[node.labels_start : node.labels_end], int(value))
-    return (value > node.threshold) | (
-        is_nominal & (not in_mask(node.label_mask, int(value if 0 <= value < MASK_BITS else 0.0)))
-    )
+def branch_of(split: Record, labels: Ints, value: float) -> np.int64:
+    """For a value that is not missing."""
+    if split.kind >= LABEL_LIST and value == value:
+        return np.int64(value if split.kind == MULTIWAY else not _is_listed(labels[int(split.threshold) :], int(value)))
+    is_mask = split.kind == LABEL_MASK
+    mask, label = int(split.threshold if is_mask else 0.0), int(value if 0 <= value < MASK_BITS else MASK_BITS)
+    return np.int64((is_mask & (not in_mask(mask, label))) | ((not is_mask) & (value > split.threshold)))
 
 
 @inlined
@@ -88,9 +100,9 @@ def in_mask(mask: int, label: int) -> bool:
 
 
 @inlined
-def contains(ascending: Ints, label: int) -> bool:
-    low, high = 0, len(ascending)
+def _is_listed(counted: Ints, label: int) -> bool:
+    low, high = 1, 1 + counted[0]
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if ascending[middle] < label else (low, middle)
-    return low < len(ascending) and ascending[low] == label
+        low, high = (middle + 1, high) if counted[middle] < label else (low, middle)
+    return low <= counted[0] and counted[low] == label

@@ -10,8 +10,8 @@ import numpy as np
 from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.data.table import Cells, cell_at
 from ensemble.jit.decorators import device_function
-from ensemble.trees.predict.traverse import contains, in_mask
-from ensemble.trees.structure import MASK_BITS
+from ensemble.trees.predict.traverse import Routes, branch_of, in_mask
+from ensemble.trees.structure import LABEL_MASK, NUMERIC_TEST
 
 SMALL = 255
 """Up to this many nodes, that is quicker than following each row's path."""
@@ -28,17 +28,17 @@ class Codebook(NamedTuple):
     thresholds: Floats
     """Ascending for each column, and filled up with infinity to one less than a power of 2."""
     tests: Ints
-    """[node]: the position of its column in `columns`, and the highest code that goes left."""
+    """[split]: the position of its column in `columns`, and the highest code that goes left."""
 
 
 NO_CODEBOOK = Codebook(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty((0, 2), np.int64))
 
 
-def codebook_for(nodes: Array, labels: Ints, vectorized: Ints) -> Codebook:
-    """`vectorized` lists the nodes that are tests in small trees."""
-    columns, place = np.unique(nodes["column"][vectorized].astype(np.int64), return_inverse=True)
-    distinct, rank = np.unique(nodes["threshold"][vectorized], return_inverse=True)
-    is_numeric = ~np.isnan(distinct)[rank]
+def codebook_for(splits: Array, labels: Ints, vectorized: Ints) -> Codebook:
+    """`vectorized` lists the splits of small trees."""
+    columns, place = np.unique(splits["column"][vectorized].astype(np.int64), return_inverse=True)
+    distinct, rank = np.unique(splits["threshold"][vectorized], return_inverse=True)
+    is_numeric = splits["kind"][vectorized] == NUMERIC_TEST
     pairs, position = np.unique((place * len(distinct) + rank)[is_numeric], return_inverse=True)
     starts = np.searchsorted(pairs, np.arange(len(columns) + 1) * len(distinct))
     if not len(vectorized) or max(np.diff(starts).max(), labels.max(initial=0)) >= _MISSING - 1:
@@ -48,7 +48,7 @@ def codebook_for(nodes: Array, labels: Ints, vectorized: Ints) -> Codebook:
     thresholds[np.arange(len(pairs)) + (padded_starts - starts)[pairs // len(distinct)]] = distinct[
         pairs % len(distinct)
     ]
-    tests = np.zeros((len(nodes), 2), np.int64)
+    tests = np.zeros((len(splits), 2), np.int64)
     tests[vectorized, 0], tests[vectorized[is_numeric], 1] = place, position - starts[place[is_numeric]]
     return Codebook(columns, padded_starts, thresholds, tests)
 
@@ -76,36 +76,32 @@ def encode(book: Codebook, cells: Cells, rows: Ints, values: Floats, below: Ints
 
 
 @device_function
-def traverse_all(nodes: Array, labels: Ints, tests: Ints, codes: Ints, at: Ints) -> None:
-    """Leave in `at` the leaf of each row. Children follow their parents, so one pass over the tests is enough."""
+def traverse_all(routes: Routes, tests: Ints, codes: Ints, at: Ints) -> None:
+    """Leave in `at` the leaf of each row: a byte of `~node`. A split follows its parent, so one pass is enough."""
+    root = np.uint8(~routes.nodes[0])
     for row in range(len(at)):
-        at[row] = 0
-    for number in range(len(nodes)):
-        node, own, here = nodes[number], codes[tests[number, 0]], np.uint8(number)
-        left, missing, highest_left, mask = (
-            np.uint8(node.left),
-            np.uint8(node.missing),
-            np.uint16(tests[number, 1]),
-            node.label_mask,
-        )
-        right = np.uint8(left + 1)
-        if left == here:
-            continue
-        if node.threshold == node.threshold and missing <= right:
-            shift = np.uint16(missing == left)  # Adding 1 takes a missing value's code from the top to the bottom.
+        at[row] = root
+    for number in range(len(routes.splits)):
+        split, own, here = routes.splits[number], codes[tests[number, 0]], np.uint8(~number)
+        children, highest_left = routes.nodes[split.first_child :], np.uint16(tests[number, 1])
+        left, right, missing = np.uint8(~children[0]), np.uint8(~children[1]), np.uint8(~children[split.missing])
+        if split.kind == NUMERIC_TEST and split.missing < 2:
+            shift = np.uint16(split.missing == 0)  # Adding 1 takes a missing value's code from the top to the bottom.
             for row in range(len(at)):
                 child = right if np.uint16(own[row] + shift) > np.uint16(highest_left + shift) else left
                 at[row] = child if at[row] == here else at[row]
-        elif node.threshold == node.threshold:
+        elif split.kind == NUMERIC_TEST:
             for row in range(len(at)):
                 child = missing if own[row] == _MISSING else right if own[row] > highest_left else left
                 at[row] = child if at[row] == here else at[row]
-        elif labels[node.labels_end - 1] < MASK_BITS:
+        elif split.kind == LABEL_MASK:
+            mask = int(split.threshold)
             for row in range(len(at)):
-                child = missing if own[row] == _MISSING else left if in_mask(mask, own[row]) else right
+                child = missing if own[row] == _MISSING else left if in_mask(mask, int(own[row])) else right
                 at[row] = child if at[row] == here else at[row]
         else:
-            listed = labels[node.labels_start : node.labels_end]
             for row in range(len(at)):
-                if at[row] == here:
-                    at[row] = missing if own[row] == _MISSING else left if contains(listed, own[row]) else right
+                if at[row] == here and own[row] == _MISSING:
+                    at[row] = missing
+                elif at[row] == here:
+                    at[row] = np.uint8(~children[branch_of(split, routes.labels, np.float64(own[row]))])

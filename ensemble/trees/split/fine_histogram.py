@@ -9,7 +9,7 @@ from ensemble.core.arrays import Flags, Floats, Ints
 from ensemble.data.index import RANK, Index
 from ensemble.jit.decorators import device_function, inlined
 from ensemble.trees.criteria.criterion import add_row
-from ensemble.trees.state import NONE, Buffers, Growth, Record, RowStatistics, rows_of
+from ensemble.trees.state import NONE, Buffers, Growth, Record, RowStatistics, is_split, rows_of
 
 _COST_OF_SCANNING = 3
 """Scanning one rank is counted as adding this many rows to a fine histogram, which a child of the node can reuse."""
@@ -29,7 +29,7 @@ def refine(
     inherits = (
         growing.sibling != NONE
         and growth.refined[slot, column] == growing.parent
-        and growth.nodes[growing.sibling].left == growing.sibling
+        and not is_split(growth, growing.sibling)
     )
     rows = growth.rows[rows_of(growth.growing[growing.sibling] if inherits else growing)]
     histogram = growth.fine_histograms[slot, column]
