@@ -134,3 +134,15 @@ def specialised(function: Any, *arguments: Any) -> Callable[..., Any]:
     from ensemble.jit.compiler import entry_point
 
     return entry_point(function.dispatcher, arguments)
+
+
+def monomorphic(function: Function) -> Function:
+    """For a kernel that always gets the same types: it is `specialised` at its first call."""
+    entry_points: list[Callable[..., Any]] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entry_points:
+            entry_points.append(specialised(function, *arguments))
+        return entry_points[0](*arguments)
+
+    return cast(Function, call)

@@ -53,7 +53,7 @@ class TreeClassifier(Classifier, native=True):
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's probabilities."""
         table = self.conform(X)
-        return contributions_of([self.tree_], [self.tree_.leaf_values], table).sorted_for(self)
+        return contributions_of([self.tree_], self.tree_.leaf_values, table).sorted_for(self)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -67,7 +67,14 @@ class _TreeFactory(Factory):
 
     def __init__(self, learner: TreeClassifier, grower: TreeGrower) -> None:
         super().__init__(learner)
-        self._grower = grower
+        self._grower, self._parameters = grower, learner.get_params()
+
+    def _fresh(self, seed: int | None) -> Any:
+        """A tree's parameters are plain values. Cloning would take a tenth of a round on a small table."""
+        member = type(self.learner)(**self._parameters)
+        if seed is not None and "random_state" in self._parameters:
+            vars(member)["random_state"] = seed % 2**32
+        return member
 
     def fit(
         self, X: Table, y: Labels, weight: Floats | None, seed: int | None = None, placed: Table | None = None

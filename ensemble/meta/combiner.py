@@ -53,10 +53,15 @@ class Voting:
         raw = member.raw_predict(X)
         return MemberOutputs(np.arange(len(X), dtype=np.int32), member.target_.best(raw), self._votes(raw, 1.0))
 
-    def leaf_votes(self, tree: Tree) -> LeafValues:
+    def leaf_votes(self, trees: list[Tree]) -> LeafValues:
+        """Of all their leaves, one tree's after another's."""
         if self.kind == "hard":
-            return LeafValues.one_hot(tree.predictions, tree.leaf_values.width)
-        return tree.leaf_values if self.kind == "soft" else LeafValues.of(self._dense_votes(tree))
+            return LeafValues.one_hot(np.concatenate([tree.predictions for tree in trees]), trees[0].leaf_values.width)
+        values = LeafValues.stacked([tree.leaf_values for tree in trees])
+        if self.kind == "soft":
+            return values
+        shares = np.concatenate([tree.leaf_weights / tree.total_weight for tree in trees])
+        return LeafValues.of(self._votes(values.dense(), shares[:, None]))
 
     @property
     def widest_lead(self) -> float:
@@ -121,10 +126,10 @@ class Combiner:
             raise InputError("Contributions need an ensemble whose members are all stumps or trees.")
         return contributions_of(self.trees, self.leaf_votes(), X)
 
-    def leaf_votes(self) -> list[LeafValues]:
-        """What each of `trees` adds to the scores."""
-        pairs = zip(self.trees or (), self.weights, strict=True)
-        return [self.voting.leaf_votes(tree).times(weight) for tree, weight in pairs]
+    def leaf_votes(self) -> LeafValues:
+        """What each leaf of `trees` adds to the scores."""
+        trees = self.trees or []
+        return self.voting.leaf_votes(trees).times(self.weights.repeat([len(tree.predictions) for tree in trees]))
 
     def _add_votes(self, X: Table, scores: Floats, start: int, end: int) -> None:
         if self.trees is not None:

@@ -31,16 +31,16 @@ class LeafValues(NamedTuple):
     @classmethod
     def stacked(cls, parts: Sequence["LeafValues"]) -> "LeafValues":
         starts, outputs, values, widths = zip(*parts, strict=True)
-        offsets = np.cumsum([0, *map(len, values)])
-        start = np.concatenate([[0], *(own[1:] + offsets[part] for part, own in enumerate(starts))])
+        offsets = np.cumsum([0, *map(len, values)]).repeat([*(len(own) - 1 for own in starts), 1])
+        start = (offsets + np.concatenate([*(own[:-1] for own in starts), [0]])).astype(np.int32)
         return cls(start, np.concatenate(outputs), np.concatenate(values), widths[0])
 
     @property
     def n_leaves(self) -> int:
         return len(self.start) - 1
 
-    def times(self, factor: float) -> "LeafValues":
-        return LeafValues(self.start, self.outputs, factor * self.values, self.width)
+    def times(self, by_leaf: Floats) -> "LeafValues":
+        return self._replace(values=by_leaf.repeat(self.start[1:] - self.start[:-1]) * self.values)
 
     def dense(self) -> Floats:
         if len(self.values) == self.n_leaves * self.width:

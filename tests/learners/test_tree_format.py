@@ -64,7 +64,7 @@ def test_a_forest_adds_up_the_leaves_on_few_rows_and_on_many(seed, width, copies
     random = np.random.default_rng(seed)
     trees, X = [random_tree(random, width) for _ in range(5)], table(random, 60)
     rows, scores = np.arange(60 * copies) % 60, np.zeros((60 * copies, width))
-    Forest(trees, [tree.leaf_values for tree in trees]).add_scores(X.take(rows), scores, 0, 5)
+    Forest(trees, LeafValues.stacked([tree.leaf_values for tree in trees])).add_scores(X.take(rows), scores, 0, 5)
     np.testing.assert_array_equal(scores, sum(values_of(tree, X) for tree in trees)[rows])
 
 
@@ -75,7 +75,7 @@ def test_contributions_credit_each_step_of_the_path(seed, width):
     for own, row in zip(expected, np.asarray(X), strict=True):
         for node, child in itertools.pairwise(twins.path_of(tree, row)):
             own[tree.splits["column"][node]] += twins.mean_value(tree, child) - twins.mean_value(tree, node)
-    base, by_column = contributions_of([tree], [tree.leaf_values], X)
+    base, by_column = contributions_of([tree], tree.leaf_values, X)
     np.testing.assert_allclose(base, twins.mean_value(tree, tree.root), atol=1e-12)
     np.testing.assert_allclose(by_column, expected, atol=1e-12)
 

@@ -17,6 +17,7 @@ from ensemble.meta.combiner import Combiner
 from ensemble.meta.ensemble import Ensemble
 from ensemble.storage.onnx.trees import TreeAttributes
 from ensemble.trees.leaf_values import LeafValues
+from ensemble.trees.predict.packed import votes_by_tree
 from ensemble.trees.structure import Tree
 
 
@@ -80,7 +81,7 @@ class _Graph:
             scores = self._combiner(native.combiner_)
             return scores, self.add("Softmax", scores, axis=1) if native.combiner_.exponential else scores
         if native is not None and (tree := native.as_tree()) is not None:
-            probabilities = self._trees([tree], [tree.leaf_values])
+            probabilities = self._trees([tree], tree.leaf_values)
         elif type(native) is GridStump:
             probabilities = self._grid_stump(native)
         else:
@@ -107,10 +108,10 @@ class _Graph:
             votes.append(self.add("Mul", vote, self.constant(weight)))
         return self.add("Sum", *votes)
 
-    def _trees(self, voters: list[Tree], votes: list[LeafValues]) -> str:
+    def _trees(self, voters: list[Tree], votes: LeafValues) -> str:
         trees = TreeAttributes()
-        for tree, own in zip(voters, votes, strict=True):
-            trees.add(tree, own.dense())
+        for tree, own in zip(voters, votes_by_tree(voters, votes), strict=True):
+            trees.add(tree, own)
         as_tensor = self._onnx.numpy_helper.from_array
         attributes = {
             name: as_tensor(one) if isinstance(one, np.ndarray) else one for name, one in trees.finished().items()

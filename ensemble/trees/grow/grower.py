@@ -17,12 +17,11 @@ from ensemble.trees.grow.leaves import leaves_after_growth
 from ensemble.trees.grow.phases import grow_tree
 from ensemble.trees.grow.workspace import Workspace
 from ensemble.trees.predict.traverse import find_leaves
-from ensemble.trees.state import CONFLICT, GROWN, INIT, PROGRESS, TrainingRows
+from ensemble.trees.state import CONFLICT, GROWN, INIT, TrainingRows
 from ensemble.trees.structure import Tree
 
 UNLIMITED = 2**31
 _ALL_ROWS = np.empty(0, np.uint32)
-_AT_THE_START = (INIT, *[0] * (len(PROGRESS.names or ()) - 1))
 _kernels: dict[str, Any] = {}
 """By the criterion's name."""
 
@@ -57,9 +56,10 @@ class TreeGrower:
                 copy = Table(X, X.schema)
                 tree = TreeGrower(copy, self._criterion).grow(copy, y, weight, limits).tree
                 return Grown(tree, None if placed is None else find_leaves(tree, placed))
+            stop_if_abandoned()
             space.make_room_for_labels()
         tree = space.copy_of_tree()
-        return Grown(tree, None if placed is None else leaves_after_growth(tree, placed, self._index, space.growth))
+        return Grown(tree, None if placed is None else leaves_after_growth(tree, placed, self._index, space))
 
     def _workspace(self, X: Table, n_outputs: int, limits: Limits) -> Workspace:
         n_rows, n_columns = X.shape
@@ -70,12 +70,11 @@ class TreeGrower:
             space = self._local.space = Workspace(self._index, *shape)
         impurity = IMPURITIES.index(limits.impurity)
         space.growth.limits[0] = (impurity, *limits[1:], n_columns, space.mean_bins, space.batch, threads)
-        space.growth.progress[0] = _AT_THE_START
+        space.phase[0] = INIT
         return space
 
     def _run(self, space: Workspace, X: Table, sample: TrainingRows) -> int:
         """Run the kernel until it pauses or ends, and return its phase."""
-        stop_if_abandoned()
         name, own, given = self._criterion.name, space.thread_buffers, (X.cells, sample, space.labels)
         if name not in _kernels:
             kernel = instantiated(grow_tree, self._criterion.functions, name)
@@ -84,4 +83,4 @@ class TreeGrower:
             if thread not in space.helpers or space.helpers[thread].done():
                 space.helpers[thread] = in_background(_kernels[name], self._index, space.growth, own[thread], *given)
         _kernels[name](self._index, space.growth, own[0], *given)
-        return int(space.growth.progress.item(0)[0])
+        return space.phase.item()

@@ -4,14 +4,18 @@ from ensemble.core.arrays import Array, Ints
 from ensemble.data.index import MISSING, ORDER, Index
 from ensemble.data.table import Cells, Table, cell_at
 from ensemble.jit.decorators import kernel
+from ensemble.trees.grow.workspace import Workspace
 from ensemble.trees.predict.traverse import BLOCK, Routes, find_leaves, traversal_buffer, traverse
-from ensemble.trees.state import NONE, Growth
+from ensemble.trees.state import NONE
 from ensemble.trees.structure import NUMERIC_TEST, Tree
 
 
-def leaves_after_growth(tree: Tree, X: Table, index: Index, growth: Growth) -> Ints:
+def leaves_after_growth(tree: Tree, X: Table, index: Index, space: Workspace) -> Ints:
     """Rows that a filter or a sample left out go down by their ranks, which lie closer together than their values."""
-    unplaced = growth.rows[0, growth.progress.item(0)[1] :]
+    growth, n_placed = space.growth, space.n_rows.item()
+    if n_placed == len(growth.leaves) and X.is_whole:
+        return growth.leaves.copy()
+    unplaced = growth.rows[0, n_placed:]
     if len(X) <= len(unplaced):
         return find_leaves(tree, X)
     if not X.is_whole and (leaves := growth.leaves.take(X.rows)).min() != NONE:

@@ -12,6 +12,8 @@ from ensemble.trees.state import NONE, Growth, TrainingRows
 def init_root(growth: Growth, sample: TrainingRows, weight: Floats) -> bool:
     """Make the root from the rows that have weight. Fails if a repeated row has two targets."""
     progress = growth.progress[0]
+    progress.n_nodes = progress.n_splits = progress.n_labels = progress.n_leaves = progress.depth = 0
+    progress.n_waiting = progress.n_batch = 0
     progress.n_free_slots = len(growth.free_slots)
     for position in range(len(growth.free_slots)):
         growth.free_slots[position] = len(growth.histograms) - 1 - position

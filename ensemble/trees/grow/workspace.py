@@ -117,6 +117,7 @@ class Workspace:
             best_sides=np.empty((n_items, 2, n_outputs + 1), np.int64),
             subsets=np.empty(n_subset_labels, np.int32),
         )
+        self.phase, self.n_rows = self.growth.progress["phase"], self.growth.progress["n_rows"]
         self._split_bytes = self.growth.tree.splits.view(np.uint8).data
         self.thread_buffers = [
             _buffers(criterion, thread, n_rows, n_columns, n_outputs + 1, most_labels, n_fine)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ensemble.core.arrays import Floats, Ints, aligned_empty
 from ensemble.data.table import Cells, Table
-from ensemble.jit.decorators import device_function, kernel
+from ensemble.jit.decorators import device_function, kernel, monomorphic
 from ensemble.jit.threads import spread_rows
 from ensemble.trees.leaf_values import LeafValues, add_entries
 from ensemble.trees.predict.packed import LEAVES, NODES, SPLITS, Packed, pack, routes_of
@@ -42,16 +42,18 @@ _NO_BUFFERS = _vector_buffers(0, 0)
 
 
 class Forest:
-    def __init__(self, trees: Sequence[Tree], votes: Sequence[LeafValues]) -> None:
-        self._packed, self._votes = pack(trees), LeafValues.stacked(votes)
-        n_entries, (start, outputs, _, width) = len(self._votes.values), self._votes
-        if width <= 2 or n_entries > self._votes.n_leaves * max(1, _DENSE_FROM * width):
-            self._votes = LeafValues(start[:0].copy(), outputs[:0].copy(), self._votes.dense().reshape(-1), width)
+    def __init__(self, trees: Sequence[Tree], votes: LeafValues) -> None:
+        """`votes` has all their leaves. It loses any array that the kernel can do without."""
+        self._packed, self._votes, none = pack(trees), votes, np.empty(0, np.int32)
+        if votes.width <= 2 or len(votes.values) > votes.n_leaves * max(1, _DENSE_FROM * votes.width):
+            self._votes = votes._replace(start=none, outputs=none, values=votes.dense().reshape(-1))
+        elif (np.diff(votes.start) == 1).all():
+            self._votes = votes._replace(start=none)
 
     def add_scores(self, X: Table, scores: Floats, start: int, end: int) -> None:
         """Add the votes of trees `start` to `end` to `scores[row, output]`."""
         book = self._codebook if len(X) >= _RUN and end - start > 4 else NO_CODEBOOK
-        given = self._packed, self._votes, start, end, book, bool(X.schema.nominal), X.cells
+        given = self._packed, self._votes, start, end, book, X.cells
 
         def add(run: slice) -> None:
             buffers = _vector_buffers(len(book.columns), _RUN) if len(book.columns) else _NO_BUFFERS
@@ -66,6 +68,7 @@ class Forest:
         return codebook_for(self._packed.splits, self._packed.labels, np.flatnonzero(is_small))
 
 
+@monomorphic
 @kernel
 def _add_scores(
     packed: Packed,
@@ -73,7 +76,6 @@ def _add_scores(
     first: int,
     end: int,
     book: Codebook,
-    has_nominal: bool,
     cells: Cells,
     rows: Ints,
     paths: Ints,
@@ -85,7 +87,7 @@ def _add_scores(
         encode(book, cells, run, buffers.values, buffers.below, buffers.codes)
         for tree in range(first, end):
             routes, own = (
-                routes_of(packed, tree, has_nominal),
+                routes_of(packed, tree),
                 (packed.starts[tree, LEAVES], packed.starts[tree + 1, LEAVES]),
             )
             if len(book.columns) and len(routes.nodes) <= SMALL:
@@ -102,10 +104,16 @@ def _add_scores(
 
 @device_function
 def _add_votes(votes: LeafValues, first: int, end: int, leaves: Ints, totals: Floats) -> None:
-    """For the tree that has leaves `first` to `end`. Votes without a `start` are dense."""
+    """For the tree that has leaves `first` to `end`."""
     width = votes.width
     if len(votes.start):
         add_entries(votes.start[first:], votes.outputs, votes.values, width, leaves, totals)
+        return
+    if len(votes.outputs):  # Each leaf has one entry.
+        outputs, values = votes.outputs[first:], votes.values[first:]
+        for row in range(len(leaves)):
+            leaf = np.uint32(leaves[row])
+            totals[np.uint64(row * width + outputs[leaf])] += values[leaf]
         return
     dense = votes.values[first * width : end * width]
     if width == 2 and end - first in (2, 3):  # Choosing runs in vector registers, and looking up does not.

@@ -7,7 +7,7 @@ import numpy as np
 from ensemble.core.arrays import Array, Ints
 from ensemble.data.index import MISSING
 from ensemble.data.table import Cells, Table, cell_at
-from ensemble.jit.decorators import device_function, inlined, kernel
+from ensemble.jit.decorators import device_function, inlined, kernel, monomorphic
 from ensemble.jit.threads import spread_rows
 from ensemble.trees.state import Record
 from ensemble.trees.structure import LABEL_LIST, LABEL_MASK, MASK_BITS, MULTIWAY, Tree
@@ -22,7 +22,7 @@ class Routes(NamedTuple):
     splits: Array
     labels: Ints
     has_nominal: bool
-    """Whether the table has such columns."""
+    """False only if every split is a NUMERIC_TEST."""
 
 
 def find_leaves(tree: Tree, X: Table) -> Ints:
@@ -39,6 +39,7 @@ def traversal_buffer() -> Ints:
     return np.empty((2, BLOCK), dtype=np.int32)
 
 
+@monomorphic
 @kernel
 def _find_leaves(
     nodes: Ints, splits: Array, labels: Ints, has_nominal: bool, cells: Cells, rows: Ints, buffer: Ints, leaves: Ints
@@ -51,15 +52,31 @@ def _find_leaves(
 @device_function
 def traverse(routes: Routes, cells: Cells, rows: Ints, moving: Ints, leaves: Ints) -> None:
     """Until a row is at its leaf, it is listed in `moving`, and `leaves` has `~split` for it."""
-    root, n_moving = routes.nodes[0], 0
-    if root < 0:
-        for position in range(len(rows)):
-            leaves[position] = ~root
-        return
+    nodes, splits, labels, has_nominal = routes
+    root = nodes[0]
     for position in range(len(rows)):
-        child = child_of(routes, root, cells, rows[position])
-        leaves[position], moving[np.uint32(n_moving)] = ~child, position
-        n_moving += child >= 0
+        leaves[position] = ~root
+    if root < 0:
+        return
+    if has_nominal:
+        _traverse(routes, cells, rows, moving, leaves)
+    else:  # The constant compiles to a loop that knows nothing of labels, and is twice as fast.
+        _traverse(Routes(nodes, splits, labels, False), cells, rows, moving, leaves)
+
+
+@inlined
+def _traverse(routes: Routes, cells: Cells, rows: Ints, moving: Ints, leaves: Ints) -> None:
+    n_moving = len(rows)
+    while n_moving == len(rows) > 0:  # While all are moving, they need no list.
+        n_moving = 0
+        for position in range(len(rows)):
+            child = child_of(routes, ~leaves[position], cells, rows[position])
+            leaves[position], n_moving = ~child, n_moving + (child >= 0)
+    if n_moving:
+        n_moving = 0
+        for position in range(len(rows)):
+            moving[np.uint32(n_moving)] = position
+            n_moving += leaves[position] < 0
     while n_moving:
         listed, n_moving = moving[:n_moving], 0
         for at in range(len(listed)):
@@ -81,7 +98,7 @@ def child_of(routes: Routes, node: int, cells: Cells, row: int) -> int:
 def _value_at(cells: Cells, row: int, column: int) -> float:
     """The cells may be ranks instead of values."""
     cell = cell_at(cells, row, column)
-    return np.nan if cells.flat.itemsize == 4 and cell == MISSING else np.float64(cell)
+    return np.nan if not isinstance(cell, float) and cell == MISSING else np.float64(cell)
 
 
 @inlined
