@@ -75,6 +75,6 @@ def test_the_passes_over_the_rows_match_numpy():
     np.testing.assert_array_equal(marked, wrong)
     for new, scaled in (
         (reweighted_by_group(weight, group, y, factor), weight * factor[group, y]),
-        (reweighted(weight, wrong, 0.3), np.where(wrong, weight * 0.3, weight)),
+        (reweighted(weight, wrong, if_wrong=0.3), np.where(wrong, weight * 0.3, weight)),
     ):
         np.testing.assert_array_equal(new, scaled * total / np.cumsum(scaled)[-1])

@@ -1,4 +1,7 @@
-"""Agreement with Weka's recorded results, by the six rules of shared/weka/README.md."""
+"""Agreement with Weka's recorded results, by the six rules of shared/weka/README.md.
+
+Those for the UCI sets are in ../shared. Those for the bundled samples are in samples/, which record.py writes.
+"""
 
 import functools
 import json
@@ -6,12 +9,13 @@ import json
 import numpy as np
 import pytest
 
-from ensemble import Bagging, DecisionStump, cross_validate, load
+from ensemble import Bagging, DecisionStump, NaiveBayes, cross_validate, load
 from ensemble.core.random import AliasTable, JavaRandom
 from ensemble.data.splits import Folds
 from ensemble.registry.specs import build
 from ensemble.registry.weka import weka_spec
 from tests.support import twins
+from tests.weka.record import FOLDER, SAMPLES
 
 NAMES = """breast-cancer colic credit-g diabetes glass hypothyroid ionosphere iris kr-vs-kp labor letter segment sonar
     soybean spambase vehicle vote weather-nominal weather-numeric"""
@@ -26,13 +30,22 @@ class WekaBagging(Bagging):
 
 
 @functools.cache
-def read(shared, name):
-    return load(shared / f"data/uci/{name}.arff"), json.loads((shared / f"weka/recorded/{name}.json").read_text())
+def read(data, recorded):
+    return load(data), json.loads(recorded.read_text())
 
 
-@pytest.fixture(params=NAMES.split())
-def case(request, shared):
-    return read(shared, request.param)
+def uci_case(shared, name):
+    return read(shared / f"data/uci/{name}.arff", shared / f"weka/recorded/{name}.json")
+
+
+def sample_case(name):
+    return read(f"sample:{name}", FOLDER / f"{name}.json")
+
+
+@pytest.fixture(params=[*NAMES.split(), *(f"sample:{name}" for name in SAMPLES)])
+def case(request):
+    is_sample, _, name = request.param.rpartition(":")
+    return sample_case(name) if is_sample else uci_case(request.getfixturevalue("shared"), name)
 
 
 def digits(text):
@@ -120,8 +133,26 @@ def test_folds_are_exactly_wekas(case):
 
 
 @pytest.mark.parametrize("scheme", ["naive_bayes_mended", "boost_naive_bayes_10_mended"])
-def test_naive_bayes_agrees(case, scheme):
-    data, recorded = case
+@pytest.mark.parametrize("name", NAMES.split())
+def test_naive_bayes_agrees(shared, name, scheme):
+    assert_naive_bayes_agrees(*uci_case(shared, name), scheme)
+
+
+def test_naive_bayes_differs_only_on_rows_so_far_above_a_mean_that_weka_loses_them():
+    data, recorded = sample_case("breast-cancer")
+    model, cells = NaiveBayes().fit(data.X, data.y), np.asarray(data.X)
+    differs = model.predict_coded(data.X) != digits(recorded["schemes"]["naive_bayes"]["train_predicted"])
+    deviations_above = (cells[differs, :, None] - model.factors_.mean) / model.factors_.deviation
+    assert differs.sum() == 3
+    assert deviations_above.max(axis=(1, 2)).min() > 8
+
+
+@pytest.mark.parametrize("name", ["iris", "penguins", "wine"])
+def test_naive_bayes_agrees_on_the_samples(name):
+    assert_naive_bayes_agrees(*sample_case(name), "naive_bayes")
+
+
+def assert_naive_bayes_agrees(data, recorded, scheme):
     record, model = recorded["schemes"][scheme], model_for(scheme, recorded)
     assert_same_fit(model.fit(data.X, data.y), record, data)
     result = cross_validate(model, data)

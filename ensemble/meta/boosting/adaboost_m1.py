@@ -28,4 +28,4 @@ class AdaBoostM1(Booster, native=True):
         if 0.5 - error < _NEGLIGIBLE:
             return Stage(member, stop="error_too_high")
         odds = (1 - error) / error  # The paper's 1/β. It shrinks the right rows, which is the same once normalised.
-        return Stage(member, vote=math.log(odds), weight=reweighted(weight, member.wrong, odds))
+        return Stage(member, vote=math.log(odds), weight=reweighted(weight, member.wrong, if_wrong=odds))

@@ -45,4 +45,4 @@ class SAMME(Booster, native=True):
         else:
             vote, stop = self.learning_rate * (math.log((1 - error) / error) + math.log(n_classes - 1)), None
         # Shrinking the right rows comes to the same as growing the wrong ones, and cannot overflow.
-        return Stage(member, vote, reweighted(weight, ~member.wrong, math.exp(-min(vote, 500))), stop)
+        return Stage(member, vote, reweighted(weight, member.wrong, if_right=math.exp(-min(vote, 500))), stop)

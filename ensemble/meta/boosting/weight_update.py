@@ -9,9 +9,9 @@ LIGHTEST = 1e-200
 """No row's share of the weight falls below this, so that underflow never passes for zero error."""
 
 
-def reweighted(weight: Floats, rows: Flags, factor: float) -> Floats:
-    """Multiply the weights of those rows by `factor`, and normalise to the old total."""
-    _scale_rows(weight, rows, factor, new := np.empty(len(weight)))
+def reweighted(weight: Floats, wrong: Flags, *, if_wrong: float = 1.0, if_right: float = 1.0) -> Floats:
+    """Multiply each weight by one of the two factors, and normalise to the old total."""
+    _scale_rows(weight, wrong, np.array((if_right, if_wrong)), new := np.empty(len(weight)))
     return new
 
 
@@ -32,10 +32,10 @@ def weigh_mistakes(weight: Floats, y: Ints, group: Ints, prediction: Ints, wrong
 
 
 @kernel
-def _scale_rows(weight: Floats, rows: Flags, factor: float, new: Floats) -> None:
+def _scale_rows(weight: Floats, wrong: Flags, factors: Floats, new: Floats) -> None:
     total = new_total = 0.0
     for row in range(len(weight)):
-        new[row] = scaled = weight[row] * max(rows[row] * factor, 1.0 - rows[row])  # A branch would mispredict.
+        new[row] = scaled = weight[row] * factors[np.uint8(wrong[row])]  # A branch would mispredict.
         total, new_total = total + weight[row], new_total + scaled
     _normalise(new, new_total, total)
 

@@ -49,17 +49,21 @@ def load_rows(sample: TrainingRows, statistics: ClassWeights, weight: Floats) ->
 
 @device_function
 def quantize_root(weight: Floats, total_weight: float, statistics: ClassWeights, sums: Ints) -> float:
-    y, fixed_weight, per_weight, rest = statistics.y, statistics.fixed_weight, _fixed_per_weight(total_weight), 0
+    y, fixed_weight, per_weight = statistics.y, statistics.fixed_weight, _fixed_per_weight(total_weight)
+    of_first = rest = 0
     for row in range(len(weight)):
         fixed_weight[row] = amount = _to_fixed(weight[row], per_weight) * (weight[row] > 0)
-        rest += amount
-    if len(sums) - 1 <= _FEW_CLASSES:  # A pass for each of them runs in vector registers.
-        for k in range(1, len(sums) - 1):
+        of_first, rest = of_first + (amount if y[row] == 0 else 0), rest + amount
+    if len(sums) - 1 <= _FEW_CLASSES:  # A pass for each of them runs in vector registers. The last gets the rest.
+        sums[0] = of_first
+        for k in range(1, len(sums) - 2):
             total = 0
             for row in range(len(weight)):
                 total += fixed_weight[row] if y[row] == k else 0
-            sums[k], rest = total, rest - total
-        sums[0] = rest
+            sums[k] = total
+        for k in range(len(sums) - 2):
+            rest -= sums[k]
+        sums[len(sums) - 2] = rest
     else:
         for k in range(len(sums) - 1):
             sums[k] = 0
