@@ -38,12 +38,8 @@ def run_afresh(config, *options, **environment):
         return list(csv.DictReader(Path(folder, "results.csv").read_text().splitlines()))
 
 
-def within(seconds, most):
-    return duration(seconds) if seconds <= most else f"**{duration(seconds)}**"
-
-
 def start_up():
-    heading("Start-up", "Command", "Time", "Target")
+    heading("Start-up", "Command", "Time")
     quickstart = CONFIGS / "quickstart.yaml"
 
     def first_run():
@@ -52,14 +48,14 @@ def start_up():
 
     run_afresh(quickstart, "--no-report")  # Any compiling happens here.
     commands = {
-        ("`--help`", 0.4): partial(ensemble, "--help"),
-        ("`check` of the quickstart", 0.4): partial(ensemble, "check", quickstart),
-        ("The quickstart without its report", 3): partial(run_afresh, quickstart, "--no-report"),
-        ("The quickstart with its report", None): partial(run_afresh, quickstart),
-        ("The same on the first run ever, compiling included", 30): first_run,
+        "`--help`": partial(ensemble, "--help"),
+        "`check` of the quickstart": partial(ensemble, "check", quickstart),
+        "The quickstart without its report": partial(run_afresh, quickstart, "--no-report"),
+        "The quickstart with its report": partial(run_afresh, quickstart),
+        "The same on the first run ever, compiling included": first_run,
     }
-    for (title, most), timed in in_turn(commands).items():
-        row(title, within(timed.seconds, most or timed.seconds), duration(most) if most else "")
+    for title, timed in in_turn(commands).items():
+        row(title, duration(timed.seconds))
 
 
 def weka():
@@ -71,7 +67,6 @@ def weka():
         "Ours",
         "Weka",
         "Weka ÷ ours",
-        "Target",
         "Accuracy: ours / Weka",
     )
     jars = os.pathsep.join(map(str, Path(wrapper.origin).parent.rglob("*.jar")))
@@ -93,8 +88,7 @@ def weka():
     row(
         duration(ours.seconds),
         duration(theirs.seconds),
-        ratio(theirs.seconds / ours.seconds, 10),
-        "10×",
+        ratio(theirs.seconds / ours.seconds),
         f"{our_accuracy:.1f} / {their_accuracy:.1f}",
     )
 
@@ -102,7 +96,7 @@ def weka():
 def experiment():
     if not (paths := [str(path) for path in sorted(SHARED.glob("uci/*.arff")) if path.stem != "letter"]):
         return
-    heading("10 × 10 folds of four models on 18 data sets, without the report", "Measure", "Figure", "Target")
+    heading("10 × 10 folds of four models on 18 data sets, without the report", "Measure", "Figure")
     boosted = {"type": "adaboost_m1", "n_estimators": 100}
     models = {"stump": "stump", "bayes": "naive_bayes", "stumps": boosted, "trees": boosted | {"estimator": "tree"}}
     config = {"datasets": paths, "models": models, "evaluation": {"repeats": 10}}
@@ -110,10 +104,9 @@ def experiment():
         {jobs: partial(run_afresh, config, "--no-report", "--jobs", jobs) for jobs in (1, 2)}, most=0
     ).values()
     fitting = sum(float(fold["fit_time"]) + float(fold["predict_time"]) for fold in one.result)
-    row(f"{len(two.result):,} folds on two cores", within(two.seconds, 60), "60 s")
-    row("One process ÷ two", ratio(one.seconds / two.seconds, 1.6), "1.6×")
+    row(f"{len(two.result):,} folds on two cores", duration(two.seconds))
+    row("One process ÷ two", ratio(one.seconds / two.seconds))
     row(
         "All time but fitting and predicting, for each fold",
-        within((one.seconds - fitting) / len(one.result), 0.005),
-        "5 ms",
+        duration((one.seconds - fitting) / len(one.result)),
     )

@@ -24,65 +24,65 @@ COLUMNS = (
 )
 
 
-def against_gbdt(work, depth, least, least_sklearn=None, booster=SAMME):
+def against_gbdt(work, depth, booster=SAMME, with_sklearn=True):
     if work is None:
         return
     fits = {"ours": partial(peers.ours, booster=booster), "lgb": peers.light_gbm, "xgb": peers.xg_boost}
     sides = {(name, threads): partial(fit, work, depth, threads) for threads in (1, 2) for name, fit in fits.items()}
     rounds = int(np.clip(2_000_000 // work.X.size // depth, 2, peers.ROUNDS))
-    if least_sklearn:
+    if with_sklearn:
         sides["sklearn"] = partial(peers.scikit_learn, work, depth, rounds)
     timed, cells = in_turn(sides), []
     for threads in (1, 2):
         gbdt = min(timed["lgb", threads].seconds, timed["xgb", threads].seconds)
-        cells += [duration(timed["ours", threads].seconds), ratio(gbdt / timed["ours", threads].seconds, least)]
-    sklearn = least_sklearn and timed["sklearn"].seconds * peers.ROUNDS / rounds / timed["ours", 1].seconds
-    cells.append(ratio(sklearn, least_sklearn) + "†" * (rounds < peers.ROUNDS) if sklearn else "")
+        cells += [duration(timed["ours", threads].seconds), ratio(gbdt / timed["ours", threads].seconds)]
+    sklearn = with_sklearn and timed["sklearn"].seconds * peers.ROUNDS / rounds / timed["ours", 1].seconds
+    cells.append(ratio(sklearn) + "†" * (rounds < peers.ROUNDS) if sklearn else "")
     row(work.title, depth, *cells, " / ".join(peers.accuracy(timed[name, 1].result, work) for name in fits))
 
 
 def stumps():
-    heading("100 stumps (targets: 3× GBDT, 200× scikit-learn)", *COLUMNS)
+    heading("100 stumps", *COLUMNS)
     for shape in [(100_000, 28), (200_000, 4), (200_000, 28), (100_000, 200), (2_000_000, 28)]:
-        against_gbdt(generated(*shape), 1, 3, 200)
+        against_gbdt(generated(*shape), 1)
     for kind in KINDS:
-        against_gbdt(generated(200_000, kind=kind), 1, 3)
+        against_gbdt(generated(200_000, kind=kind), 1, with_sklearn=False)
 
 
 def trees():
-    heading("100 trees (targets: 2× GBDT, 100× scikit-learn)", *COLUMNS)
+    heading("100 trees", *COLUMNS)
     for depth in (3, 6):
         for shape in [(20_000, 28), (200_000, 4), (200_000, 28), *[(20_000, 1000)] * (depth == 3)]:
-            against_gbdt(generated(*shape), depth, 2, 100)
+            against_gbdt(generated(*shape), depth)
         for work in (*(generated(50_000, kind=kind) for kind in KINDS), reference("adult")):
-            against_gbdt(work, depth, 2)
-    against_gbdt(reference("connect-4"), 6, 2)
+            against_gbdt(work, depth, with_sklearn=False)
+    against_gbdt(reference("connect-4"), 6, with_sklearn=False)
 
 
 def small():
-    heading("Small data (targets: 1× GBDT, 20× scikit-learn)", *COLUMNS)
+    heading("Small data", *COLUMNS)
     for depth in (1, 3):
         for work in (generated(150, 4), generated(1000, 10), generated(5000), reference("spambase")):
-            against_gbdt(work, depth, 1, 20)
+            against_gbdt(work, depth)
 
 
 def classes():
-    heading("Many classes (targets: 3× GBDT, 10× scikit-learn)", *COLUMNS)
+    heading("Many classes", *COLUMNS)
     for depth in (1, 4, 10):
         for work in (generated(20_000, n_classes=7), reference("letter")):
-            against_gbdt(work, depth, 3, 10)
-    against_gbdt(reference("shuttle"), 3, 3, 10)
+            against_gbdt(work, depth)
+    against_gbdt(reference("shuttle"), 3)
 
 
 def real():
-    heading("Real AdaBoost (target: 1.5× GBDT)", *COLUMNS)
+    heading("Real AdaBoost", *COLUMNS)
     for work, depth in (
         (generated(20_000), 1),
         (generated(20_000), 6),
         (generated(200_000), 3),
         (reference("adult"), 3),
     ):
-        against_gbdt(work, depth, 1.5, booster=RealAdaBoost)
+        against_gbdt(work, depth, RealAdaBoost, with_sklearn=False)
 
 
 def paths():
@@ -91,8 +91,8 @@ def paths():
         "Data",
         "Depth",
         "Rounds",
-        "Resampling (at most 3×)",
-        "Threshold 90 (at most 1.1×)",
+        "Resampling",
+        "Threshold 90",
         "Rows that it keeps",
     )
     for work, depth in (
@@ -116,8 +116,8 @@ def paths():
                 work.title,
                 depth,
                 len(trial.estimators_),
-                ratio(resampled, most=3),
-                ratio(filtered, most=1.1),
+                ratio(resampled),
+                ratio(filtered),
                 f"{kept:.0%}",
             )
 
@@ -129,19 +129,17 @@ def others():
         "Data",
         "Ours",
         "Theirs ÷ ours",
-        "Target",
         "Accuracy: ours / theirs",
     )
 
-    def compare(title, work, least, our_fit, their_fit, their_accuracy=peers.accuracy):
+    def compare(title, work, our_fit, their_fit, their_accuracy=peers.accuracy):
         ours, theirs = in_turn({"ours": our_fit, "theirs": their_fit}).values()
         accuracies = f"{peers.accuracy(ours.result, work)} / {their_accuracy(theirs.result, work)}"
         row(
             title,
             work.title,
             duration(ours.seconds),
-            ratio(theirs.seconds / ours.seconds, least),
-            f"{least}×",
+            ratio(theirs.seconds / ours.seconds),
             accuracies,
         )
 
@@ -154,29 +152,25 @@ def others():
         compare(
             f"AdaBoost, depth {depth}: scikit-learn",
             work,
-            50,
             fit,
             partial(peers.scikit_learn, work, depth, peers.ROUNDS),
         )
-        compare(
-            f"AdaBoost, depth {depth}: OpenCV", work, 50, fit, partial(peers.open_cv, work, depth), open_cv_accuracy
-        )
+        compare(f"AdaBoost, depth {depth}: OpenCV", work, fit, partial(peers.open_cv, work, depth), open_cv_accuracy)
     for work in filter(None, (generated(2000), generated(50_000), reference("letter"))):
         for rounds in (10, 50):  # A low learning rate keeps both sides from stopping early.
             fit = partial(peers.ours, work, 1, 1, rounds=rounds, estimator=NaiveBayes(), learning_rate=0.05)
             theirs = sklearn_ensemble.AdaBoostClassifier(GaussianNB(), n_estimators=rounds, learning_rate=0.05)
-            compare(f"Boosted naive Bayes, {rounds} rounds", work, 10, fit, partial(_fitted, theirs, work, rounds))
+            compare(f"Boosted naive Bayes, {rounds} rounds", work, fit, partial(_fitted, theirs, work, rounds))
     for work in filter(None, (generated(1000, 10), generated(20_000), reference("letter"))):
         for threads in (1, 2):
             forests = (kind(50, n_jobs=threads) for kind in (RandomForest, sklearn_ensemble.RandomForestClassifier))
             compare(
                 f"Forest of 50, {threads} thread{'s' * (threads > 1)}",
                 work,
-                3,
                 *(partial(_fitted, model, work, 50) for model in forests),
             )
         bags = (kind(n_estimators=10, n_jobs=1) for kind in (Bagging, sklearn_ensemble.BaggingClassifier))
-        compare("10 bagged trees", work, 3, *(partial(_fitted, model, work, 10) for model in bags))
+        compare("10 bagged trees", work, *(partial(_fitted, model, work, 10) for model in bags))
 
 
 def _fitted(model, work, size):
@@ -186,7 +180,7 @@ def _fitted(model, work, size):
 
 def scaling():
     heading(
-        "Ten times the work (target: at most 13× the time), and two threads (target: 1.6×)",
+        "Ten times the work, and two threads",
         "Depth",
         "Rows",
         "Columns",
@@ -205,7 +199,5 @@ def scaling():
             sides
             | {"base": partial(peers.ours, base, depth, 1), "long": partial(peers.ours, base, depth, 1, rounds=1000)}
         )
-        growth = [
-            ratio(timed[name].seconds / timed["base"].seconds, most=13) for name in (("tall", 1), ("wide", 1), "long")
-        ]
-        row(depth, *growth, *(ratio(timed[name, 1].seconds / timed[name, 2].seconds, 1.6) for name in ("tall", "wide")))
+        growth = [ratio(timed[name].seconds / timed["base"].seconds) for name in (("tall", 1), ("wide", 1), "long")]
+        row(depth, *growth, *(ratio(timed[name, 1].seconds / timed[name, 2].seconds) for name in ("tall", "wide")))

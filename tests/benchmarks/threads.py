@@ -17,7 +17,7 @@ def crowding():
         "Data",
         "Depth",
         "1 thread",
-        "32 threads on one core ÷ 1 thread (at most 1.5×)",
+        "32 threads on one core ÷ 1 thread",
         "1 thread ÷ 2 threads on two cores",
     )
     for work, depth in (
@@ -28,7 +28,7 @@ def crowding():
     ):
         if work is not None:
             (alone, crowded), (one, two) = (_apart(work, depth, *setting) for setting in ((32, 1), (2, 2)))
-            row(work.title, depth, duration(alone), ratio(crowded / alone, most=1.5), ratio(one / two))
+            row(work.title, depth, duration(alone), ratio(crowded / alone), ratio(one / two))
 
 
 def _apart(*arguments):

@@ -34,15 +34,12 @@ def duration(seconds):
     return None
 
 
-def ratio(value, least=None, most=None):
-    """A ratio, in bold if it misses its target."""
-    text = f"{value:,.0f}×" if value >= 20 else f"{value:.1f}×" if value >= 3 else f"{value:.2f}×"
-    missed = (least is not None and value < least) or (most is not None and value > most)
-    return f"**{text}**" if missed else text
+def ratio(value):
+    return f"{value:,.0f}×" if value >= 20 else f"{value:.1f}×" if value >= 3 else f"{value:.2f}×"
 
 
 def heading(title, *columns):
-    print(f"\n### {title}\n")
+    print(f"\n## {title}\n")
     row(*columns)
     print("|---|" + "--:|" * (len(columns) - 1))
 

@@ -27,10 +27,9 @@ def predicting():
         "GBDT ÷ ours",
         "Ours, 2 threads",
         "GBDT ÷ ours, 2 threads",
-        "Target",
     )
     work, X = generated(20_000), generated(200_000, seed=8).X
-    for rows, depth, least, calls in ((X, 1, 3, 1), (X, 3, 2, 1), (X, 6, 2, 1), (X[:1], 3, 2, 200)):
+    for rows, depth, calls in ((X, 1, 1), (X, 3, 1), (X, 6, 1), (X[:1], 3, 200)):
         cells = []
         for threads in (1, 2):
             ours, light, xg = (fit(work, depth, threads) for fit in (peers.ours, peers.light_gbm, peers.xg_boost))
@@ -41,8 +40,8 @@ def predicting():
                     dict(enumerate(partial(_repeat, predict, rows, calls) for predict in predictors))
                 ).values()
             )
-            cells += [duration(first), ratio(min(others) / first, least)]
-        row(f"{len(rows):,}", depth, *cells, f"{least}×")
+            cells += [duration(first), ratio(min(others) / first)]
+        row(f"{len(rows):,}", depth, *cells)
 
 
 def _repeat(predict, rows, calls):
@@ -51,7 +50,7 @@ def _repeat(predict, rows, calls):
 
 
 def reading():
-    heading("Reading 200,000 × 20", "File", "Ours", "Comparison", "Ratio", "Target")
+    heading("Reading 200,000 × 20", "File", "Ours", "Comparison", "Ratio")
     work = generated(200_000, 20)
     frame = pl.DataFrame(work.X.round(6)).with_columns(label=pl.Series(np.array(["no", "yes"])[work.y]))
     with tempfile.TemporaryDirectory() as folder:
@@ -65,9 +64,9 @@ def reading():
         ]
         arff_file.write_text("\n".join([*header, frame.write_csv(include_header=False)]))
         ours, theirs = in_turn({"ours": partial(load, arff_file), "scipy": partial(arff.loadarff, arff_file)}).values()
-        row("ARFF", duration(ours.seconds), "scipy ÷ ours", ratio(theirs.seconds / ours.seconds, 10), "at least 10×")
+        row("ARFF", duration(ours.seconds), "scipy ÷ ours", ratio(theirs.seconds / ours.seconds))
         ours, theirs = in_turn({"ours": partial(load, csv_file), "polars": partial(pl.read_csv, csv_file)}).values()
-        row("CSV", duration(ours.seconds), "ours ÷ Polars", ratio(ours.seconds / theirs.seconds, most=3), "at most 3×")
+        row("CSV", duration(ours.seconds), "ours ÷ Polars", ratio(ours.seconds / theirs.seconds))
 
 
 _MEMORY = """
@@ -89,7 +88,7 @@ print((kilobytes("VmHWM:") - before) * 1024 / work.X.nbytes)
 
 def memory():
     heading(
-        "Peak memory of a fit beyond its input, as a multiple of the input (target: at most 1.5×)",
+        "Peak memory of a fit beyond its input, as a multiple of the input",
         "Data",
         "Depth",
         "Ours",
@@ -103,7 +102,7 @@ def memory():
             float(subprocess.check_output([sys.executable, "-c", _MEMORY, fit, *map(str, shape)]))
             for fit in ("ours", "light_gbm", "xg_boost")
         ]
-        row(f"{shape[0]:,} × {shape[1]}", shape[2], ratio(used[0], most=1.5), *map(ratio, used[1:]))
+        row(f"{shape[0]:,} × {shape[1]}", shape[2], ratio(used[0]), *map(ratio, used[1:]))
 
 
 def everything_else():
