@@ -1,6 +1,6 @@
 """What an ensemble adds when it predicts classes: probabilities, scores and margins."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,10 +22,11 @@ class HardRow(NamedTuple):
     margin: float
 
 
-def hardest(margins: Floats, actual: Labels, predicted: Any, rows: Ints, count: int) -> list[HardRow]:
-    """The rows of lowest margin. Those whose margin is NaN are left out."""
+def hardest(margins: Floats, actual: Labels, predict: Callable[[Ints], Any], rows: Ints, count: int) -> list[HardRow]:
+    """The rows of lowest margin. Those whose margin is NaN are left out. `predict` takes positions in `margins`."""
     lowest = np.argsort(margins, kind="stable")[: min(count, np.count_nonzero(~np.isnan(margins)))]
-    return list(map(HardRow, *(column.take(lowest).tolist() for column in (rows, actual, predicted, margins))))
+    columns = rows[lowest], actual.take(lowest), predict(lowest), margins[lowest]
+    return list(map(HardRow, *(column.tolist() for column in columns)))
 
 
 @configurable
@@ -62,7 +63,8 @@ class ClassifierEnsemble(Classifier, Ensemble, native=True):
     def hardest_rows(self, X: Any, y: Any, count: int = 10) -> list[HardRow]:
         """The rows of lowest margin, which boosting weighs most: likely outliers or wrong labels."""
         table, labels = self.conform(X), as_labels(y)
-        return hardest(self.margins(table, labels), labels, self.predict(table), np.arange(len(table)), count)
+        margins, rows = self.margins(table, labels), np.arange(len(table))
+        return hardest(margins, labels, lambda lowest: self.predict(table.take(lowest)), rows, count)
 
     def contributions(self, X: Any) -> Contributions:
         """Each column's part in each row's `scores`, for an ensemble of stumps or trees."""

@@ -31,7 +31,7 @@ class Inspection(NamedTuple):
         result, actual = self.evaluation, self.evaluation.actual
         wrong = (actual.codes >= 0) & (actual.codes != result.predicted_codes)
         margins = np.where(wrong, leads(result.probabilities, actual.codes), np.nan)
-        return hardest(margins, actual, result.predicted, self.rows, count)
+        return hardest(margins, actual, result.predicted.take, self.rows, count)
 
 
 def inspect_model(model: Any, train: Dataset, test: Dataset | None = None, name: str | None = None) -> Inspection:

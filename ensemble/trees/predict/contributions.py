@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ensemble.base.classifier import Contributions
-from ensemble.core.arrays import Floats, Ints
+from ensemble.core.arrays import Array, Floats, Ints
 from ensemble.data.table import Cells, Table
-from ensemble.jit.decorators import device_function, inlined, kernel
+from ensemble.jit.decorators import device_function, kernel
 from ensemble.jit.threads import spread_rows
 from ensemble.trees.leaf_values import LeafValues
 from ensemble.trees.predict.packed import LEAVES, SPLITS, Packed, pack, routes_of, votes_by_tree
-from ensemble.trees.predict.traverse import BLOCK, Routes, child_of, traversal_buffer
+from ensemble.trees.predict.traverse import BLOCK, Routes, list_moving, step_all, step_listed, traversal_buffer
 from ensemble.trees.structure import Tree
 
 _CELLS_IN_CACHE = 1 << 13
@@ -53,29 +53,30 @@ def _credit_paths(packed: Packed, expected: Floats, cells: Cells, rows: Ints, bu
 
 @device_function
 def _descend(routes: Routes, expected: Floats, cells: Cells, rows: Ints, buffer: Ints, by_column: Floats) -> None:
-    nodes, splits, labels, has_nominal = routes
-    if has_nominal:
-        _credit_steps(routes, expected, cells, rows, buffer, by_column)
-    else:  # As in `traverse`.
-        _credit_steps(Routes(nodes, splits, labels, False), expected, cells, rows, buffer, by_column)
-
-
-@inlined
-def _credit_steps(routes: Routes, expected: Floats, cells: Cells, rows: Ints, buffer: Ints, by_column: Floats) -> None:
-    at, moving, width = buffer[0], buffer[1], by_column.shape[2]
-    for position in range(len(rows)):
-        at[position], moving[position] = routes.nodes[0], position
-    n_moving = len(rows) if len(routes.splits) else 0
+    """As `traverse`, with each step credited."""
+    at, moving, before, moved = buffer[0, : len(rows)], buffer[1], buffer[2], buffer[3]
+    for position in range(len(at)):
+        at[position] = routes.nodes[0]
+    n_moving = list_moving(at, moving)
     while n_moving:
-        listed, n_moving = moving[:n_moving], 0
-        for position in range(len(listed)):
-            row = np.uint32(listed[position])
-            split, child = np.uint32(at[row]), child_of(routes, at[row], cells, rows[row])
-            own, before, after = by_column[row, routes.splits[split].column], expected[split], expected[child]
-            if width == 2:  # Setting a loop up would take longer than this.
-                own[0], own[1] = own[0] + (after[0] - before[0]), own[1] + (after[1] - before[1])
-            else:
-                for k in range(width):
-                    own[k] += after[k] - before[k]
-            at[row], moving[np.uint32(n_moving)] = child, row
-            n_moving += child >= 0
+        for position in range(len(at)):
+            before[position], moved[position] = at[position], moving[position]
+        n_moved = n_moving
+        if routes.has_nominal or n_moving < len(at):
+            n_moving = step_listed(routes, cells, rows, moving[:n_moving], at)
+        elif not step_all(routes, cells, rows, at):
+            n_moving = list_moving(at, moving)
+        _credit(routes.splits, expected, moved[:n_moved], before, at, by_column)
+
+
+@device_function
+def _credit(splits: Array, expected: Floats, moved: Ints, before: Ints, after: Ints, by_column: Floats) -> None:
+    for listed in range(len(moved)):
+        row = np.uint32(moved[listed])
+        split = np.uint32(before[row])
+        own, old, new = by_column[row, splits[split].column], expected[split], expected[after[row]]
+        if len(own) == 2:  # Setting a loop up would take longer than this.
+            own[0], own[1] = own[0] + (new[0] - old[0]), own[1] + (new[1] - old[1])
+        else:
+            for k in range(len(own)):
+                own[k] += new[k] - old[k]

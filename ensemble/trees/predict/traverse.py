@@ -36,7 +36,7 @@ def find_leaves(tree: Tree, X: Table) -> Ints:
 
 
 def traversal_buffer() -> Ints:
-    return np.empty((2, BLOCK), dtype=np.int32)
+    return np.empty((4, BLOCK), dtype=np.int32)
 
 
 @monomorphic
@@ -51,47 +51,70 @@ def _find_leaves(
 
 @device_function
 def traverse(routes: Routes, cells: Cells, rows: Ints, moving: Ints, leaves: Ints) -> None:
-    """Until a row is at its leaf, it is listed in `moving`, and `leaves` has `~split` for it."""
-    nodes, splits, labels, has_nominal = routes
-    root = nodes[0]
-    for position in range(len(rows)):
-        leaves[position] = ~root
-    if root < 0:
-        return
-    if has_nominal:
-        _traverse(routes, cells, rows, moving, leaves)
-    else:  # The constant compiles to a loop that knows nothing of labels, and is twice as fast.
-        _traverse(Routes(nodes, splits, labels, False), cells, rows, moving, leaves)
-
-
-@inlined
-def _traverse(routes: Routes, cells: Cells, rows: Ints, moving: Ints, leaves: Ints) -> None:
-    n_moving = len(rows)
-    while n_moving == len(rows) > 0:  # While all are moving, they need no list.
-        n_moving = 0
-        for position in range(len(rows)):
-            child = child_of(routes, ~leaves[position], cells, rows[position])
-            leaves[position], n_moving = ~child, n_moving + (child >= 0)
-    if n_moving:
-        n_moving = 0
-        for position in range(len(rows)):
-            moving[np.uint32(n_moving)] = position
-            n_moving += leaves[position] < 0
+    at, root = leaves[: len(rows)], routes.nodes[0]
+    for position in range(len(at)):
+        at[position] = root
+    all_moving = root >= 0 and len(rows) > 0
+    while all_moving and not routes.has_nominal:
+        all_moving = step_all(routes, cells, rows, at)
+    n_moving = list_moving(at, moving)
     while n_moving:
-        listed, n_moving = moving[:n_moving], 0
-        for at in range(len(listed)):
-            own = np.uint32(listed[at])
-            child = child_of(routes, ~leaves[own], cells, rows[own])
-            leaves[own], moving[np.uint32(n_moving)] = ~child, own
-            n_moving += child >= 0
+        n_moving = step_listed(routes, cells, rows, moving[:n_moving], at)
+    for position in range(len(at)):
+        at[position] = ~at[position]
+
+
+@device_function
+def step_all(routes: Routes, cells: Cells, rows: Ints, at: Ints) -> bool:
+    """Move every row from its NUMERIC_TEST to a child. Return whether none has reached a leaf."""
+    for position in range(len(rows)):
+        at[position] = _child_position(routes, False, at[position], cells, rows[position])
+    signs = 0
+    for position in range(len(rows)):  # Two short chains of loads overlap better than one long one.
+        at[position] = child = routes.nodes[np.uint32(at[position])]
+        signs |= child
+    return signs >= 0
+
+
+@device_function
+def list_moving(at: Ints, moving: Ints) -> int:
+    """List the positions of the rows that are at a split, and return their number."""
+    n_moving, highest = 0, -1
+    for position in range(len(at)):
+        highest = max(highest, at[position])
+    if highest >= 0:
+        for position in range(len(at)):
+            moving[np.uint32(n_moving)] = position
+            n_moving += at[position] >= 0
+    return n_moving
+
+
+@device_function
+def step_listed(routes: Routes, cells: Cells, rows: Ints, moving: Ints, at: Ints) -> int:
+    """Move each listed row to a child, and keep in the list those that are still at a split."""
+    if routes.has_nominal:
+        return _step_listed(routes, True, cells, rows, moving, at)
+    return _step_listed(routes, False, cells, rows, moving, at)  # It compiles to a loop that knows nothing of labels.
 
 
 @inlined
-def child_of(routes: Routes, node: int, cells: Cells, row: int) -> int:
+def _step_listed(routes: Routes, has_nominal: bool, cells: Cells, rows: Ints, moving: Ints, at: Ints) -> int:
+    n_moving = 0
+    for listed in range(len(moving)):
+        position = np.uint32(moving[listed])
+        at[position] = child = routes.nodes[_child_position(routes, has_nominal, at[position], cells, rows[position])]
+        moving[np.uint32(n_moving)] = position
+        n_moving += child >= 0
+    return n_moving
+
+
+@inlined
+def _child_position(routes: Routes, has_nominal: bool, node: int, cells: Cells, row: int) -> np.uint32:
+    """In `routes.nodes`."""
     split = routes.splits[np.uint32(node)]
     value = _value_at(cells, row, split.column)
-    branch = branch_of(split, routes.labels, value) if routes.has_nominal else np.int64(value > split.threshold)
-    return routes.nodes[np.uint32(split.first_child + (np.int64(split.missing) if value != value else branch))]
+    branch = branch_of(split, routes.labels, value) if has_nominal else np.int64(value > split.threshold)
+    return np.uint32(split.first_child + (np.int64(split.missing) if value != value else branch))
 
 
 @inlined
