@@ -23,6 +23,7 @@ from ensemble.meta.boosting.booster import Booster
 from ensemble.meta.boosting.real_adaboost import RealAdaBoost
 from ensemble.meta.boosting.samme import SAMME
 from ensemble.meta.boosting.stage import Stage
+from ensemble.meta.combiner import Voting
 from ensemble.meta.default import DefaultModel
 from ensemble.meta.random_forest import RandomForest
 from ensemble.meta.vote import Vote
@@ -56,6 +57,7 @@ __all__ = [
     "Stage",
     "Table",
     "Vote",
+    "Voting",
     "__version__",
     "configurable",
     "cross_validate",

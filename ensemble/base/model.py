@@ -7,6 +7,7 @@ import numpy as np
 from ensemble.base.estimator import Estimator, clone, configurable, learned, reseed
 from ensemble.base.protocol import takes_weights
 from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.errors import InputError
 from ensemble.core.parameters import once_per_class
 from ensemble.data.array import unwrapped
 from ensemble.data.convert import as_table
@@ -37,6 +38,8 @@ class Model(Estimator):
     def __init_subclass__(cls, *, native: bool = False, **others: Any) -> None:
         super().__init_subclass__(**others)
         cls.is_native = native
+        if "class_codes" in vars(cls):  # Ignoring it would change predictions without a word.
+            raise InputError(f"{cls.__name__} defines `class_codes`, which is never called. Name it `predict_coded`.")
 
     def learn(self, X: Table, y: Labels, weight: Floats) -> None:
         """Fit checked data: no target is missing, and some weight is positive. `schema_` and `target_` are set."""

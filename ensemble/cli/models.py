@@ -105,7 +105,7 @@ def show(
     path: Annotated[str, typer.Argument(metavar="MODEL-or-DATA")], reading: dict[str, Any], trust: Trust = False
 ) -> None:
     """Describe a saved model, or how a data file is understood."""
-    is_model = trust or is_model_file(path)
+    is_model = is_model_file(path) or path.lower().endswith((".joblib", ".pkl", ".pickle"))
     say(model_text(_opened(Path(path), trust)) if is_model else profile_of(load(path, **reading), full=True))
 
 

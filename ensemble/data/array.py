@@ -38,6 +38,13 @@ class TableArray(np.ndarray):
     def __array_wrap__(self, result: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return result[()] if return_scalar else np.asarray(result)
 
+    def __copy__(self) -> Any:
+        return np.array(self) if self._table is None else TableArray.of(self._table)
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        """The cells cannot change, so they need no copy."""
+        return self.__copy__()
+
     def __reduce__(self) -> Any:
         return np.asarray(self).__reduce__() if self._table is None else (TableArray.of, (self._table,))
 

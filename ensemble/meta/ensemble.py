@@ -31,7 +31,7 @@ class Ensemble(Model):
     n_jobs: int | None = parameter(-1, "The most threads to use; -1 for all cores. It never changes a result.")
 
     members_: list[Model] = learned()
-    """Foreign ones are inside their adapters. `estimators_` has them bare."""
+    """Foreign ones are inside their adapters. `estimators_` has them bare, unless one refused its sample."""
     estimator_weights_: Floats = learned()
 
     def combiner(self, size: int) -> Combiner:

@@ -22,7 +22,7 @@ from ensemble.data.identifiers import is_identifier
 from ensemble.data.labels import UNKNOWN, Labels
 from ensemble.data.notes import note_unseen
 from ensemble.data.options import ReadOptions
-from ensemble.data.samples import SAMPLES
+from ensemble.data.samples import sample_named
 from ensemble.data.schema import Column, Schema
 from ensemble.data.table import Table
 from ensemble.data.weights import as_weights
@@ -160,9 +160,7 @@ def _blocks(request: Request) -> Iterator[Block]:
         raise InputError("This is not the path of a file. If it is a URL, download the file first.")
     if not request.source.startswith(_SAMPLE):
         return read_file(Path(os.path.expanduser(request.source)), request)
-    if (name := _name(request.source)) not in SAMPLES:
-        raise InputError(f"There is no such sample. {suggestion(name, SAMPLES)}")
-    if isinstance(origin := SAMPLES[name].origin, Path):
+    if isinstance(origin := sample_named(_name(request.source)).origin, Path):
         return read_file(origin, request)
     data = origin()
     inputs = [Field(column.name, data.X.column(at), column) for at, column in enumerate(data.X.schema.columns)]

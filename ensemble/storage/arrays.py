@@ -34,7 +34,7 @@ class ArrayStore:
     def read(self, reference: dict[str, Any]) -> Array:
         """A view, which copies nothing."""
         dtype, shape, offset = self.dtypes[reference["dtype"]], reference["shape"], reference["offset"]
-        require(len(shape) in (1, 2) and min(*shape, offset) >= 0 == offset % 8, "an array is misplaced")
+        require(len(shape) in (1, 2) and min(*shape, offset) >= 0 and offset % 8 == 0, "an array is misplaced")
         self._bytes_read += math.prod(shape) * dtype.itemsize
         require(self._bytes_read <= len(self.content), "its arrays overlap")
         return np.ndarray(shape, dtype, self.content, offset)

@@ -36,6 +36,7 @@ _PARTS: dict[str, type] = {
     kind.__name__: kind for kind in (Schema, ClassTarget, Tree, Factors, Rounding, Round, Trace, Voting)
 }
 """What a plug-in that inherits from a built-in model has learned, beside other models."""
+_DERIVED = {"takes_coded_arrays_", "estimators_", "_combiner", "_setback", "_reading"}
 
 
 class Catalogue:
@@ -74,6 +75,7 @@ class Encoder:
         if model.__sklearn_is_fitted__():
             fields = [name for name in _learned_fields(type(model)) if name in vars(model)]
             saved["learned"] = {name: self.learned(vars(model)[name]) for name in fields}
+            saved["coded_arrays"] = model.takes_coded_arrays_
         return saved
 
     def learned(self, value: Any) -> Any:
@@ -103,8 +105,7 @@ class Encoder:
 
     def _plug_in(self, plug_in: Any) -> dict[str, Any]:
         self.plug_ins.add(name_of(type(plug_in)))
-        own_types = {*_TYPE_NAMES, *_PARTS.values()}
-        pickled, parts = pickle_plug_in(plug_in, lambda found: type(found) in own_types)
+        pickled, parts = pickle_plug_in(plug_in, _is_saved_as_data)
         return {
             "type": "pickle",
             "pickle": self.arrays.add(np.frombuffer(pickled, np.uint8)),
@@ -135,6 +136,8 @@ class Decoder:
         if "learned" in saved:
             fields = _learned_fields(kind)
             vars(model).update({name: self._learned(one, fields[name]) for name, one in saved["learned"].items()})
+            model.takes_coded_arrays_ = bool(saved["coded_arrays"])
+            model.check_parameters()
             check_learned(model)
         return model
 
@@ -168,6 +171,13 @@ class Decoder:
         if origin is list:
             return [self._learned(item, arguments[0]) for item in value]
         return hint(**{name: self._learned(value[name], inner) for name, inner in _hints(hint).items()})
+
+
+def _is_saved_as_data(found: Any) -> bool:
+    """Not if a plug-in has given one of our models an attribute of its own, which only a pickle would keep."""
+    if type(found) in _TYPE_NAMES:
+        return vars(found).keys() <= attrs.fields_dict(type(found)).keys() | _DERIVED
+    return type(found) in _PARTS.values()
 
 
 @functools.cache

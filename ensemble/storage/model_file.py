@@ -62,7 +62,6 @@ def save_model(model: Any, path: FilePath, reading: Reading | None = None) -> No
         "plug_ins": sorted(encoder.plug_ins),
         "schemas": encoder.schemas.entries(),
         "targets": encoder.targets.entries(),
-        "coded_arrays": model.takes_coded_arrays_,
         "reading": {"options": reading.options.given, "target": reading.target},
         "model": encoded,
     }
@@ -130,8 +129,6 @@ def _decoded(document: dict[str, Any], arrays: bytearray, trusted: bool) -> Clas
         raise PlugInError(f"{problem} If you trust its source, {_TRUST}.")
     schemas, targets = list(map(decode_schema, document["schemas"])), list(map(decode_target, document["targets"]))
     model = Decoder(ArrayStore(arrays), schemas, targets, trusted).model(document["model"])
-    model.take_coded_arrays(bool(document["coded_arrays"]))
-    model.check_parameters()
     options, target = ReadOptions(**document["reading"]["options"]), document["reading"]["target"]
     vars(model)["_reading"] = model.schema_, Reading(options, target and str(target))
     if not plug_ins:  # A plug-in need not take missing values.

@@ -10,7 +10,10 @@ from ensemble.base.adapter import adapt
 from ensemble.base.estimator import clone
 from ensemble.core.errors import InputError, InputTypeError, import_extra, quoted, suggestion
 from ensemble.data.dataset import Dataset
+from ensemble.learners.decision_stump import DecisionStump
+from ensemble.learners.decision_tree import DecisionTree
 from ensemble.learners.grid_stump import GridStump
+from ensemble.learners.naive_bayes import NaiveBayes
 from ensemble.meta.boosting.booster import Booster
 from ensemble.testing.booster_laws import OF_EXACT_LEARNERS, OF_MODELS, OF_STEPS, Fit, Law
 from ensemble.testing.shrinking import simpler_datasets
@@ -25,6 +28,7 @@ class _Breach(NamedTuple):
     problem: str
     data: Dataset
     path: dict[str, Any]
+    error: Exception | None = None
 
 
 def check_booster(booster: Any, *, data: Any = None, max_examples: int = 100) -> None:
@@ -47,23 +51,34 @@ def check_booster(booster: Any, *, data: Any = None, max_examples: int = 100) ->
         suppress_health_check=list(hypothesis.HealthCheck),
     )
     breaches: list[_Breach] = []
+    n_updates = 0
 
     @settings
     @hypothesis.given(_examples(booster) if data is None else data)
     def search(example: Dataset) -> None:
-        if not breaches and (breach := _first_breach(short, example, laws, _PATHS)):
-            breaches.append(breach)
+        nonlocal n_updates
+        for path in _PATHS if not breaches else ():
+            fit = _fit_of(short, example, path)
+            if breach := _breach_in(fit, laws, path):
+                breaches.append(breach)
+                return
+            n_updates += len(list(fit.updates))
 
     search()
     if breaches:
-        raise AssertionError(_report(booster, _shrunk(short, breaches[0])))
+        smallest = _shrunk(short, breaches[0])
+        raise AssertionError(_report(booster, smallest)) from smallest.error
+    if not n_updates:
+        raise AssertionError(f"{type(booster).__name__} stopped in round 1 on every example, which tests no law.")
 
 
 def _shrunk(booster: Booster, breach: _Breach) -> _Breach:
     """Hypothesis takes minutes to shrink a table, since it cannot drop one row from all the columns at once."""
     laws, kind = [breach.law] if breach.law else [], breach.problem.partition(":")[0]
     while True:
-        found = (_first_breach(booster, data, laws, [breach.path]) for data in simpler_datasets(breach.data))
+        found = (
+            _breach_in(_fit_of(booster, data, breach.path), laws, breach.path) for data in simpler_datasets(breach.data)
+        )
         alike = (one for one in found if one and one.law is breach.law and (laws or one.problem.startswith(kind)))
         if (smaller := next(alike, None)) is None:
             return breach
@@ -77,11 +92,13 @@ def _claimed_laws(booster: Booster) -> list[Law]:
         if name not in laws:
             raise InputError(f"`unclaimed_laws` names {quoted(name)}, which is no law. {suggestion(str(name), laws)}")
     claimed = [law for name, law in laws.items() if name not in unclaimed]
-    return [law for law in claimed if _has_own_learner(booster) or law not in OF_EXACT_LEARNERS]
+    return [law for law in claimed if _is_exact(booster.estimator) or law not in OF_EXACT_LEARNERS]
 
 
-def _has_own_learner(booster: Booster) -> bool:
-    return booster.estimator is None or adapt(booster.estimator).is_thread_safe
+def _is_exact(learner: Any) -> bool:
+    if type(learner) is DecisionTree:
+        return (learner.min_samples_split, learner.min_samples_leaf, learner.max_features) == (2, 1, None)
+    return learner is None or type(learner) in (DecisionStump, GridStump, NaiveBayes)
 
 
 def _shortened(booster: Booster) -> Booster:
@@ -99,30 +116,34 @@ def _examples(booster: Booster) -> Any:
         either = st.one_of(weights(len(data), whole=True), weights(len(data)))
         return either.map(lambda weight: attrs.evolve(data, weights=weight))
 
-    messy = _has_own_learner(booster)
+    messy = booster.estimator is None or adapt(booster.estimator).is_thread_safe
     n_classes = 2 if isinstance(booster.estimator, GridStump) else 3
     return datasets(
         min_rows=2, max_rows=24, max_columns=3, max_classes=n_classes, nominal=messy, missing=messy
     ).flatmap(weighted)
 
 
-def _first_breach(booster: Booster, data: Dataset, laws: list[Law], paths: list[dict[str, Any]]) -> _Breach | None:
-    for path in paths:
-        fit, failure = Fit(clone(booster).set_params(**path), data), None
-        with warnings.catch_warnings(action="ignore"):
+def _fit_of(booster: Booster, data: Dataset, path: dict[str, Any]) -> Fit:
+    return Fit(clone(booster).set_params(**path), data)
+
+
+def _breach_in(fit: Fit, laws: list[Law], path: dict[str, Any]) -> _Breach | None:
+    """Run the fit. If that raises an error, a law that its steps broke says more than the error does."""
+    failure = None
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            fit.run()
+        except Exception as error:
+            failure = _Breach(None, f"{type(error).__name__}: {error}", fit.data, path, error)
+        for law in laws:
             try:
-                fit.run()
+                if (failure is None or law in OF_STEPS) and (problem := law(fit)):
+                    return _Breach(law, problem, fit.data, path)
             except Exception as error:
-                failure = _Breach(None, f"{type(error).__name__}: {error}", data, path)
-            for law in laws:
-                try:
-                    if (failure is None or law in OF_STEPS) and (problem := law(fit)):
-                        return _Breach(law, problem, data, path)
-                except Exception as error:
-                    return failure or _Breach(law, f"Checking it raised {type(error).__name__}: {error}", data, path)
-        if failure is not None:
-            return failure
-    return None
+                return failure or _Breach(
+                    law, f"Checking it raised {type(error).__name__}: {error}", fit.data, path, error
+                )
+    return failure
 
 
 def _report(booster: Booster, breach: _Breach) -> str:

@@ -30,6 +30,16 @@ class Step(NamedTuple):
         return np.asarray(self.stage.weight)
 
     @property
+    def change(self) -> str:
+        return f"the weights went from {_shown(self.before)} to {_shown(self.after)}"
+
+    @property
+    def edge(self) -> Floats:
+        """[row]: by how much the member's vote for the row's class is above its mean vote."""
+        votes, has_rows = self.stage.member.votes, self.trainer.has_rows
+        return votes[np.arange(len(votes)), self.trainer.y] - votes @ has_rows / has_rows.sum()
+
+    @property
     def guessing(self) -> float:
         """The error of guessing: 1 − 1/K."""
         return 1 - 1 / self.trainer.has_rows.sum()
@@ -122,14 +132,12 @@ def _is_rounded_to_zero(step: Step) -> bool:
 def mistakes_gain(fit: Fit) -> str | None:
     """Weight moves to the rows that the member does worst on."""
     for step in fit.updates:
-        votes, has_rows = step.stage.member.votes, step.trainer.has_rows
-        edge = votes[np.arange(len(votes)), step.trainer.y] - votes @ has_rows / has_rows.sum()
+        edge = step.edge
         before, after = (np.average(edge, weights=weight) for weight in (step.before, step.after))
         could_fall = np.average((edge - before) ** 2, weights=step.before) * abs(step.stage.vote or 0) > _CLOSE
         if could_fall and after > before - _CLOSE**1.5:
             wrong = np.flatnonzero(step.stage.member.wrong).tolist()
-            change = f"the weights went from {_shown(step.before)} to {_shown(step.after)}"
-            return f"In round {step.round} the member got the rows {wrong} wrong, and {change}."
+            return f"In round {step.round} the member got the rows {wrong} wrong, and {step.change}."
     return None
 
 
@@ -139,6 +147,17 @@ def no_edge_left(fit: Fit) -> str | None:
         error = np.average(step.stage.member.wrong, weights=step.after)
         if step.stage.member.wrong.any() and min(abs(error - 0.5), abs(error - step.guessing)) > 1e-6:
             return f"After round {step.round} it is {error:.4g}."
+    return None
+
+
+def exponential_update(fit: Fit) -> str | None:
+    """A row's weight is multiplied by e^(−vote) if the member gets it right, and then all are normalised."""
+    for step in fit.updates:
+        exponent = -(step.stage.vote or 0) * (
+            ~step.stage.member.wrong if fit.model.voting_.kind == "hard" else step.edge
+        )
+        if np.abs(exponent).max() < 50 and np.ptp(np.log(step.after / step.before) - exponent) > 1e-6:
+            return f"Round {step.round} gave the vote {step.stage.vote:.4g}, and {step.change}."
     return None
 
 
@@ -192,8 +211,16 @@ def repeated_rows(fit: Fit) -> str | None:
 
 Law = Callable[[Fit], str | None]
 
-OF_STEPS: list[Law] = [positive_weights, beats_guessing, positive_votes, mistakes_gain, constant_total, no_edge_left]
+OF_STEPS: list[Law] = [
+    positive_weights,
+    beats_guessing,
+    positive_votes,
+    mistakes_gain,
+    constant_total,
+    no_edge_left,
+    exponential_update,
+]
 """These can also judge a fit that ended in an error."""
 OF_MODELS: list[Law] = [error_bound, inputs_unchanged, seeded, warm_start]
 OF_EXACT_LEARNERS: list[Law] = [row_order, repeated_rows]
-"""A base learner from outside may let rounding settle its ties, and so break these through no fault of boosting."""
+"""A base learner that draws rows, counts them, or lets rounding settle its ties breaks these by itself."""

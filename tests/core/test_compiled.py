@@ -53,7 +53,8 @@ tree = DecisionTree(criterion="entropy", min_samples_leaf=2)
 filtered = SAMME(tree, n_estimators=3, resample=True, weight_threshold=90)
 for model, one in [*((model, data) for model in every_model().values()), (filtered, wide)]:
     print(fit(model, one).predict_proba(one.X).round(7).tolist())
-print(cross_validate(DecisionStump(), data, 3))"""
+print(cross_validate(DecisionStump(), data, 3))
+print(fit(SAMME(DecisionTree(2), n_estimators=5), data).scores(mixed(1100).X).round(7).tolist())"""
     compiled, plain = (
         subprocess.run(
             [sys.executable, "-c", program],

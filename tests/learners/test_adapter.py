@@ -1,5 +1,6 @@
 """What a learner from outside is handed, and what is made of its answers."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -71,3 +72,8 @@ def test_a_subclass_is_read_as_a_tree_unless_it_answers_in_its_own_way():
     np.testing.assert_allclose(contrary.predict_proba(data.X), plain.predict_proba(data.X)[:, ::-1])
     with pytest.raises(InputError, match="has a Contrary"):
         to_onnx(contrary)
+
+
+def test_a_copy_of_a_plug_in_s_input_keeps_the_schema():
+    X = TableArray.of(table := Table([[1.0], [2.0]]))
+    assert copy.copy(X).schema is copy.deepcopy(X).schema is table.schema

@@ -30,6 +30,7 @@ def test_our_boosters_keep_their_laws(booster, learner):
         SAMME(learning_rate=0.3),
         SAMME(learning_rate=2),
         AdaBoostM1(GridStump()),
+        SAMME(DecisionTree(2, min_samples_leaf=2)),
         SAMME(DecisionTreeClassifier(max_depth=1)),
     ],
     ids=repr,

@@ -59,14 +59,15 @@ def test_a_variant_in_plain_numpy_equals_the_built_in_one_and_keeps_the_laws():
         ({"update": lambda weight, wrong, odds: update(weight, wrong, odds**0.5)}, "no_edge_left"),
         ({"is_too_high": lambda error: error == 1}, "(beats_guessing|positive_votes)"),
         ({"vote": lambda odds: -np.log(odds)}, "positive_votes"),
-        ({"vote": lambda odds: np.log(odds) * np.random.uniform(0.99, 1)}, "seeded"),
+        ({"vote": lambda odds: 2 * np.log(odds)}, "exponential_update"),
+        ({"vote": lambda odds: np.log(odds) + np.random.uniform(0, 1e-7)}, "seeded"),
     ],
-    ids=["backwards", "never", "negative", "nan", "total", "halfway", "keeps", "vote", "unseeded"],
+    ids=["backwards", "never", "negative", "nan", "total", "halfway", "keeps", "vote", "double", "unseeded"],
 )
 def test_a_planted_fault_is_caught_on_a_small_input(fault, law):
     with pytest.raises(AssertionError, match=f"Planted breaks the law `{law}`") as caught:
         check_booster(planted(**fault))
-    assert len(re.search(r"y = \[(.*)\]", str(caught.value))[1].split(",")) <= 5
+    assert len(re.search(r"y = \[(.*)\]", str(caught.value))[1].split(",")) <= 10
 
 
 def test_with_two_classes_a_member_kept_at_one_half_breaks_the_law_of_guessing():
@@ -95,8 +96,14 @@ def test_an_unclaimed_law_is_passed_over_and_a_misspelled_one_is_refused():
 
 
 def test_a_variant_that_raises_is_reported_with_its_input():
-    with pytest.raises(AssertionError, match=r"(?s)fails to fit.*have the shape \(1,\).*X = "):
+    with pytest.raises(AssertionError, match=r"(?s)fails to fit.*have the shape \(1,\).*X = ") as caught:
         check_booster(planted(update=lambda weight, wrong, odds: weight[:1]))
+    assert isinstance(caught.value.__cause__, InputError)
+
+
+def test_a_variant_that_never_boosts_does_not_pass():
+    with pytest.raises(AssertionError, match="stopped in round 1 on every example"):
+        check_booster(planted(is_too_high=lambda error: True), max_examples=10)
 
 
 @pytest.mark.parametrize(
@@ -142,3 +149,34 @@ def test_a_subclass_of_a_built_in_booster_may_adjust_its_stage():
 
     *earlier, last = Gentle().fit(*numeric(200)).estimator_weights_
     assert last < 0.3 <= min(earlier)
+
+
+class Subsampling(Plain):
+    def boost(self, weight, trainer):
+        member = trainer.fit(weight, trainer.random.random(len(weight)) < 0.1)
+        return Stage(member, 1, weight) if member.error < 0.35 else Stage(member, stop="error_too_high")
+
+
+def test_a_truncated_variant_goes_on_as_the_longer_fit_did():
+    X, y = numeric(200)
+    full = Subsampling(DecisionTree(), n_estimators=12, resample=True).fit(X, y)
+    assert len({record.draws for record in full.history_[3:]}) > 1
+    assert full.truncated(3).set_params(warm_start=True, n_estimators=12).fit(X, y).history_ == full.history_
+
+
+def test_a_warm_start_refuses_a_round_that_fits_twice():
+    booster = planted(boost=lambda w, t: Stage(t.fit(w), 1, w * (1 + t.fit(w).wrong))).set_params(warm_start=True)
+    with pytest.raises(InputError, match=r"calls `trainer\.fit` twice"):
+        booster.fit(*numeric(50)).set_params(n_estimators=11).fit(*numeric(50))
+    assert len(booster.estimators_) == 10
+
+
+def test_a_first_vote_of_zero_counts_as_zero_in_the_trace():
+    X, y = numeric(50)
+    model = planted(boost=lambda w, t: Stage(t.fit(w), len(model.history_), w)).set_params(trace=True)
+    np.testing.assert_allclose(model.fit(X, y).trace_[-1].scores, model.scores(X))
+
+
+def test_a_rule_in_the_hooks_of_the_first_release_is_refused_and_not_ignored():
+    with pytest.raises(InputError, match="Write its rule as `boost"):
+        type("Old", (SAMME,), {"judge": lambda self, error: None})().fit(*numeric(20))

@@ -4,6 +4,7 @@ import sys
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
@@ -54,6 +55,24 @@ def test_it_reloads_to_identical_outputs_only_if_trusted(model, tmp_path):
     assert (type(loaded), loaded.describe().count("\n")) == (type(model), model.describe().count("\n"))
     assert not getattr(loaded, "trace_", None)
     assert b"ensemble." not in pickles_in(tmp_path / "m"), "Our own objects are data, which can be migrated."
+
+
+class Inner(Centroids):
+    def fit(self, X, y, sample_weight=None):
+        frame = pd.DataFrame({"x": pd.Categorical(np.asarray(X)[:, 0].astype(int))})
+        self.plain, self.marked = DecisionTree().fit(frame, y), DecisionTree().fit(frame, y)
+        self.marked.offset = 1
+        return self
+
+    def predict(self, X):
+        return self.plain.predict(np.asarray(X))
+
+
+def test_our_models_inside_a_plug_in_keep_all_their_state(tmp_path):
+    save_model(Vote([Inner()]).fit([[1], [2], [3]], list("abc")), tmp_path / "m")
+    loaded = load_model(tmp_path / "m", trusted=True)
+    assert loaded.predict([[1], [2]]).tolist() == ["a", "b"]
+    assert loaded.estimators_[0].marked.offset == 1
 
 
 def test_a_loaded_variant_goes_on_from_where_it_was(tmp_path):

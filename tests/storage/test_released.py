@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ensemble import InputError, Table, load_model, save_model
+from ensemble import InputError, Table, load, load_model, save_model
+from ensemble.registry.types import BUILT_IN
 
 RELEASE = Path(__file__).with_name("release-0.1.0")
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
@@ -19,8 +20,9 @@ ADDRESS = re.compile(r" at 0x\w+")
 
 
 def assert_same_outputs(model, expected):
-    X, order = Table(np.array(expected["rows"], dtype=float), model.schema_), np.argsort(expected["classes"])
-    assert model.classes_.tolist() == sorted(expected["classes"])
+    classes = (sorted if type(model) in BUILT_IN.values() else list)(expected["classes"])
+    X, order = Table(np.array(expected["rows"], dtype=float), model.schema_), [*map(expected["classes"].index, classes)]
+    assert model.classes_.tolist() == classes
     assert model.predict(X).tolist() == expected["predict"]
     np.testing.assert_allclose(model.predict_proba(X), np.array(expected["predict_proba"])[:, order], 0, 1e-12)
     if "feature_importances" in expected:
@@ -65,6 +67,8 @@ def test_a_pickled_trace_is_kept_with_its_scores_in_the_order_of_the_classes():
 
 
 def test_the_commands_take_a_pickle(command):
+    assert "add --trust" in command("show", RELEASE / "samme_centroids.joblib", status=2).err
+    assert "150 rows" in command("show", "sample:iris", "--trust").out
     assert "Member 1" in command("show", RELEASE / "samme_centroids.joblib", "--trust").out
 
 
@@ -84,3 +88,15 @@ def test_a_run_into_a_results_folder_loses_nothing_and_scores_the_same(command, 
         assert (earlier / path.name).read_bytes() == path.read_bytes()
     for name in ("results.csv", "summary.csv", "predictions.csv"):
         assert_same_table(out / name, released / name)
+
+
+def test_a_resampling_booster_can_be_truncated_and_go_on():
+    model, data = load_model(RELEASE / "resampling.model"), load("sample:gaussian-quantiles")
+    again = model.truncated(2).set_params(warm_start=True, n_estimators=6).fit(data.X, data.y)
+    assert [record.error for record in again.history_] == pytest.approx([record.error for record in model.history_])
+
+
+def test_a_pickled_plug_in_sees_its_classes_in_the_order_that_it_learned_them_in():
+    vote = load_model(RELEASE / "unsorted.joblib", trusted=True)
+    assert vote.classes_.tolist() == ["Adelie", "Chinstrap", "Gentoo"]
+    assert vote.estimators_[2].classes_.tolist() == ["Gentoo", "Adelie", "Chinstrap"]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from ensemble.core.errors import InputError, quoted, suggestion
 from ensemble.data.dataset import Dataset
 from ensemble.data.samples.generated import gaussian_quantiles, nested_spheres, toy
 
@@ -31,3 +32,9 @@ SAMPLES = {
     "esl-10-2-test": Sample("10,000 more points like those of esl-10-2", lambda: nested_spheres(10_000, 2)),
     "toy": Sample("5 points that three boosted stumps separate", toy),
 }
+
+
+def sample_named(name: str) -> Sample:
+    if name not in SAMPLES:
+        raise InputError(f"There is no sample {quoted(name)}. {suggestion(name, SAMPLES)}")
+    return SAMPLES[name]

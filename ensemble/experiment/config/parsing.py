@@ -15,11 +15,12 @@ from ensemble.core.parameters import Parameter, parameters_of
 from ensemble.core.text import encoding_of
 from ensemble.data.limits import check_limit
 from ensemble.data.options import ReadOptions
-from ensemble.data.samples import SAMPLES
+from ensemble.data.samples import SAMPLES, sample_named
 from ensemble.experiment.config.document import MAX_BYTES, Document, described, node_of
 from ensemble.experiment.config.experiment import DatasetConfig, EvaluationConfig, Experiment
 from ensemble.experiment.config.grid import grid_points
 from ensemble.experiment.config.values import read_model, read_value, read_values
+from ensemble.readers.source import data_name
 from ensemble.registry.specs import Spec
 from ensemble.registry.types import search_for_plug_ins
 
@@ -44,7 +45,7 @@ def read_config(config: str | os.PathLike[str] | Mapping[str, Any]) -> Experimen
     name = read_value(document, entries["name"], NAME) or name if "name" in entries else name
     sources = _sources(document, entries["datasets"], folder) if "datasets" in entries else []
     models = _models(document, entries["models"]) if "models" in entries else {}
-    evaluation = _design(document, entries.get("evaluation"), list(models))
+    evaluation = _evaluation(document, entries.get("evaluation"), list(models))
     document.raise_problems()
     return Experiment(name, sources, {name: spec for name, spec in models.items() if spec}, evaluation, folder)
 
@@ -109,8 +110,7 @@ def _sources_of_entry(document: Document, node: Node, folder: Path) -> Iterator[
 
 def _find(pattern: str, folder: Path) -> list[str]:
     if pattern.startswith("sample:"):
-        if (name := pattern.removeprefix("sample:")) not in SAMPLES:
-            raise InputError(f"There is no sample {quoted(name)}. {suggestion(name, SAMPLES)}")
+        sample_named(pattern.removeprefix("sample:"))
         return [pattern]
     pattern = os.path.expanduser(os.path.expandvars(pattern))
     if unset := re.match(r"\$\{?(\w+)", pattern):
@@ -125,7 +125,7 @@ def _find(pattern: str, folder: Path) -> list[str]:
 
 
 def _stem(path: str) -> str:
-    return Path(path.removeprefix("sample:").removesuffix(".gz")).stem
+    return data_name(Path(path.removeprefix("sample:")))[0]
 
 
 def _models(document: Document, node: Node) -> dict[str, Spec | None]:
@@ -149,7 +149,7 @@ def _models(document: Document, node: Node) -> dict[str, Spec | None]:
     return models
 
 
-def _design(document: Document, node: Node | None, models: list[str]) -> EvaluationConfig:
+def _evaluation(document: Document, node: Node | None, models: list[str]) -> EvaluationConfig:
     entries = (
         document.entries(node, "evaluation", parameters_of(EvaluationConfig)) if node is not None and node.value else {}
     )

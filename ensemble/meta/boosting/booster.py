@@ -7,12 +7,10 @@ import numpy as np
 
 from ensemble.base.adapter import adapt
 from ensemble.base.estimator import configurable, learned, seed_parameter
-from ensemble.base.model import Model
 from ensemble.base.protocol import BaseClassifier
 from ensemble.core.arrays import Floats
 from ensemble.core.errors import BoostingWarning, InputError, warn
 from ensemble.core.parameters import parameter
-from ensemble.core.random import JavaRandom
 from ensemble.core.text import counted, printable
 from ensemble.data.convert import as_table
 from ensemble.data.dataset import Dataset
@@ -26,7 +24,7 @@ from ensemble.meta.boosting.monitors import Monitor, Tracer, Validation, ZeroTra
 from ensemble.meta.boosting.setback import setback
 from ensemble.meta.boosting.stage import Stage, checked_stage
 from ensemble.meta.boosting.trainer import Trainer
-from ensemble.meta.boosting.warm_start import replayed
+from ensemble.meta.boosting.warm_start import EarlierRound, replayed
 from ensemble.meta.classifier_ensemble import ClassifierEnsemble
 from ensemble.meta.combiner import Combiner, Voting
 from ensemble.meta.ensemble import size_parameter
@@ -65,8 +63,8 @@ class Booster(ClassifierEnsemble, native=True):
     n_classes_: int = learned()
     """The classes that have training rows."""
     voting_: Voting = learned()
-    sampler_state_: int = learned()
-    """Where the generator stood after the last member, for a warm start."""
+    sampler_states_: list[int] = learned()
+    """Where the generator stood after each member, for a warm start."""
     trace_: Trace = learned()
 
     default_learner: ClassVar[BaseClassifier] = DecisionStump()
@@ -77,6 +75,12 @@ class Booster(ClassifierEnsemble, native=True):
     def unclaimed_laws(self) -> Collection[str]:
         """Those of `ensemble.testing.check_booster` that the algorithm does not keep."""
         return ()
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if (hasattr(self, "judge") or hasattr(self, "factors")) and type(self).boost.__module__.startswith("ensemble."):
+            problem = f"{type(self).__name__} has `judge` or `factors`, which the boosting loop does not call."
+            raise InputError(f"{problem} Write its rule as `boost(self, weight, trainer)`; see docs/plugins.md.")
 
     def boost(self, weight: Floats, trainer: Trainer) -> Stage:
         """One round: train a member with `trainer.fit`, and give it a vote and the rows new weights, or stop."""
@@ -93,7 +97,7 @@ class Booster(ClassifierEnsemble, native=True):
         while stop is None and (done := len(self.history_)) < self.n_estimators:
             trainer.begin_round()
             if done < len(earlier):
-                stage = replayed(self._boost, *earlier[done], weight, trainer)
+                stage = replayed(self._boost, earlier[done], weight, trainer)
             else:
                 stage = self._next_stage(weight, trainer)
             self._record(stage, weight, trainer, monitors)
@@ -117,9 +121,8 @@ class Booster(ClassifierEnsemble, native=True):
             seed=self.random_state,
             checks=not self.is_native,
         )
-        if is_warm:
-            trainer.sampler = JavaRandom.at(self.sampler_state_)
-        self.members_, self.history_, self.trace_, self.n_classes_ = [], [], Trace(), int(trainer.has_rows.sum())
+        self.members_, self.history_, self.sampler_states_, self.trace_ = [], [], [], Trace()
+        self.n_classes_ = int(trainer.has_rows.sum())
         return trainer, data.weights / np.cumsum(data.weights)[-1] if resamples else data.weights.copy()
 
     def _monitors(self, data: Dataset, held_out: Dataset | None) -> list[Monitor]:
@@ -146,9 +149,9 @@ class Booster(ClassifierEnsemble, native=True):
         record = Round(len(self.history_) + 1, member.error, vote, kept, member.n_rows, trainer.draws)
         if kept:
             self.members_.append(member.model)
-            self.sampler_state_ = int(trainer.sampler.state[0])
+            self.sampler_states_.append(trainer.sampler.state.item())
             for monitor in monitors:
-                record = monitor.watch(record, member, weight)
+                record = monitor.watch(record, stage, weight)
         self.history_.append(record)
 
     def _finish(self, data: Dataset, stop: str) -> None:
@@ -186,9 +189,10 @@ class Booster(ClassifierEnsemble, native=True):
             vars(self).update(before)
             raise
 
-    def _earlier_rounds(self) -> list[tuple[Model, Round]]:
+    def _earlier_rounds(self) -> list[EarlierRound]:
         """What a warm start goes on from. A fit that never got started leaves nothing to keep."""
-        return list(zip(self.members_, self.history_, strict=False)) if any(one.vote for one in self.history_) else []
+        has_started = any(record.vote for record in self.history_)
+        return list(map(EarlierRound, self.members_, self.history_, self.sampler_states_)) if has_started else []
 
     @property
     def advice_(self) -> str | None:
@@ -213,9 +217,7 @@ class Booster(ClassifierEnsemble, native=True):
         if n_estimators < len(self.history_):
             shorter.history_, shorter.trace_ = self.history_[:n_estimators], Trace(self.trace_[:n_estimators])
             shorter.stop_reason_, shorter._setback = "n_estimators", None
-            sampler = JavaRandom.at(self.sampler_state_)
-            sampler.rewind(sum(record.rows * record.draws for record in self.history_[n_estimators:] if record.kept))
-            shorter.sampler_state_ = int(sampler.state[0])
+            shorter.sampler_states_ = self.sampler_states_[:n_estimators]
         return shorter
 
     def describe(self) -> str:

@@ -9,7 +9,7 @@ from ensemble.core.scores import softmax
 from ensemble.core.ties import TIE
 from ensemble.data.dataset import Dataset
 from ensemble.meta.boosting.history import Round, Trace, TracedRound
-from ensemble.meta.boosting.stage import Member
+from ensemble.meta.boosting.stage import Stage
 from ensemble.meta.combiner import MemberOutputs, Voting
 
 _LEAST_GAIN = 1e-4
@@ -23,19 +23,19 @@ class Monitor:
     def __init__(self, data: Dataset) -> None:
         self.data, self.scores = data, np.zeros((len(data), data.target.n_outputs))
 
-    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
+    def watch(self, record: Round, stage: Stage, weight: Floats) -> Round:
         """Take in a new member, which was trained under `weight`. Return its record, with anything to add to it."""
         raise NotImplementedError
 
-    def _add(self, outputs: MemberOutputs, record: Round) -> Ints:
+    def _add(self, outputs: MemberOutputs, stage: Stage) -> Ints:
         """Return the ensemble's predictions so far. A first member that got no vote still decides alone."""
-        outputs.add_to(self.scores, 1.0 if record.round == 1 and record.vote == 0 else record.vote)
+        outputs.add_to(self.scores, 1.0 if stage.vote is None else stage.vote)
         return self.data.target.best(self.scores)
 
 
 class ZeroTrainingError(Monitor):
-    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
-        fits = (self._add(member.outputs, record) == self.data.y.codes).all()
+    def watch(self, record: Round, stage: Stage, weight: Floats) -> Round:
+        fits = (self._add(stage.member.outputs, stage) == self.data.y.codes).all()
         self.stop = "zero_training_error" if fits else None
         return record
 
@@ -48,9 +48,9 @@ class Validation(Monitor):
         self._voting, self._patience, self._rounds_without_gain = voting, patience, 0
         self._least_error = self._least_loss = math.inf
 
-    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
+    def watch(self, record: Round, stage: Stage, weight: Floats) -> Round:
         X, y, weight, target = self.data.X, self.data.y, self.data.weights, self.data.target
-        error = target.error(y, self._add(self._voting.outputs(member.model, X), record), weight)
+        error = target.error(y, self._add(self._voting.outputs(stage.member.model, X), stage), weight)
         loss = target.loss(y, softmax(self.scores), weight)
         self._rounds_without_gain += 1
         if error < self._least_error - TIE or loss < self._least_loss - _LEAST_GAIN:
@@ -65,8 +65,8 @@ class Tracer(Monitor):
         super().__init__(data)
         self._trace = trace
 
-    def watch(self, record: Round, member: Member, weight: Floats) -> Round:
-        target, combined = self.data.target, self._add(member.outputs, record)
+    def watch(self, record: Round, stage: Stage, weight: Floats) -> Round:
+        member, target, combined = stage.member, self.data.target, self._add(stage.member.outputs, stage)
         traced = TracedRound(
             record=record,
             member=member.model.describe(),

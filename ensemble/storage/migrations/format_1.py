@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ensemble.core.arrays import Array, Floats, Ints
+from ensemble.core.random import JavaRandom
 from ensemble.storage.arrays import DTYPES, ArrayStore
 from ensemble.storage.encoding import Encoder
 from ensemble.trees.leaf_values import LeafValues
@@ -41,14 +42,30 @@ def migrate(document: dict[str, Any], arrays: bytearray) -> tuple[dict[str, Any]
             return encoder.learned(migrate_tree(nodes, distribution, labels, value["depth"]))
         fields = {name: converted(one) for name, one in value.items()}
         if learned := fields.pop("learned", None):
-            learned = {name.replace("estimators_", "members_"): one for name, one in learned.items()}
-            fields["learned"] = (
-                learned | {"schema_": 0, "target_": 0} | ({"trace_": []} if "history_" in learned else {})
-            )
+            fields["learned"] = _renamed(learned) | {"schema_": 0, "target_": 0}
+            fields["coded_arrays"] = document.get("coded_arrays", True)
         return fields
 
     added = {"plug_ins": [], "schemas": [document["schema"]], "targets": [{"kind": "classes", **document["classes"]}]}
-    return {"coded_arrays": True} | document | added | {"model": converted(document["model"])}, encoder.arrays.content
+    return document | added | {"model": converted(document["model"])}, encoder.arrays.content
+
+
+def _renamed(learned: dict[str, Any]) -> dict[str, Any]:
+    if "estimators_" in learned:
+        learned["members_"] = learned.pop("estimators_")
+    if "history_" in learned:
+        drawn = [record["rows"] * record["draws"] for record in learned["history_"] if record["kept"]]
+        learned |= {"sampler_states_": sampler_states(learned.pop("sampler_state_"), drawn), "trace_": []}
+    return learned
+
+
+def sampler_states(last: int, drawn: list[int]) -> list[int]:
+    """A booster kept only its last member's. `drawn` has how many rows were drawn for each member."""
+    states = [last]
+    for count in reversed(drawn[1:]):
+        (sampler := JavaRandom.at(states[-1])).rewind(count)
+        states.append(sampler.state.item())
+    return states[::-1]
 
 
 def migrate_tree(nodes: Array, distribution: Floats, labels: Ints, depth: int) -> Tree:

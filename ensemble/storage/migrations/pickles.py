@@ -10,10 +10,12 @@ import joblib.numpy_pickle
 
 from ensemble.base.adapter import adapt_fitted
 from ensemble.base.model import Model
+from ensemble.core.arrays import Array
 from ensemble.data.options import ReadOptions
 from ensemble.data.target import ClassTarget
 from ensemble.meta.boosting.history import Trace
-from ensemble.storage.migrations.format_1 import migrate_tree
+from ensemble.registry.types import BUILT_IN
+from ensemble.storage.migrations.format_1 import migrate_tree, sampler_states
 from ensemble.storage.plug_ins import imported
 
 _MOVED = {
@@ -27,6 +29,13 @@ _MOVED = {
     "ensemble.meta.real_adaboost": "ensemble.meta.boosting.real_adaboost",
     "ensemble.meta.samme": "ensemble.meta.boosting.samme",
 }
+
+
+class DeclaredOrder(ClassTarget):
+    """A plug-in's own code may count on `classes_` as it was when it learned. Model files may name this class."""
+
+    def in_sorted_order(self, by_code: Array) -> Array:
+        return by_code
 
 
 class _MigratedTree:
@@ -47,7 +56,7 @@ class _Unpickler(joblib.numpy_pickle.NumpyUnpickler):
     def load_build(self) -> None:
         built, state = self.stack[-2:]
         if isinstance(built, Model) and isinstance(state, dict) and "classes_" in state:
-            _migrate_model(state)
+            _migrate_model(state, is_plug_in=type(built) not in BUILT_IN.values())
         elif isinstance(built, ReadOptions):
             self.stack[-1] = attrs.asdict(ReadOptions()) | state
         super().load_build()
@@ -55,15 +64,18 @@ class _Unpickler(joblib.numpy_pickle.NumpyUnpickler):
     dispatch = joblib.numpy_pickle.NumpyUnpickler.dispatch | {pickle.BUILD[0]: load_build}
 
 
-def _migrate_model(state: dict[str, Any]) -> None:
-    target = state["target_"] = ClassTarget(state.pop("classes_"))
+def _migrate_model(state: dict[str, Any], is_plug_in: bool) -> None:
+    target = state["target_"] = (DeclaredOrder if is_plug_in else ClassTarget)(state.pop("classes_"))
     if "_committee" in state:
         del state["_committee"]
         state["members_"] = [adapt_fitted(member, state["schema_"], target) for member in state["estimators_"]]
-    if isinstance(state.get("trace_"), Trace):
+    if "sampler_state_" in state:
+        drawn = [record.rows * record.draws for record in state["history_"] if record.kept]
+        state["sampler_states_"] = sampler_states(state.pop("sampler_state_"), drawn)
         state["trace_"] = Trace(one._replace(scores=target.in_sorted_order(one.scores)) for one in state["trace_"])
 
 
 def load_pickle(path: str | os.PathLike[str]) -> Any:
-    with mock.patch.object(joblib.numpy_pickle, "NumpyUnpickler", _Unpickler):  # `load` takes no unpickler.
+    """`joblib.load` knows the compressions and the layout of arrays, but cannot be given an unpickler."""
+    with mock.patch.object(joblib.numpy_pickle, "NumpyUnpickler", _Unpickler):
         return joblib.load(path)

@@ -67,6 +67,6 @@ def _(model: Ensemble) -> None:
     require(all(member.schema_ == model.schema_ for member in model.members_), "a voter has other columns")
     require(all(member.target_ == model.target_ for member in model.members_), "a voter has another target")
     if isinstance(model, Booster):
-        require(len(model.history_) >= len(model.members_), "a booster lacks its history")
+        require(len(model.history_) >= len(model.members_) == len(model.sampler_states_), "a booster lacks its history")
         require(model.voting_.kind != "log" or model.voting_.smoothing > 0, "a booster lacks its smoothing")
     model._build_combiner()

@@ -9,7 +9,7 @@ from ensemble.data.table import Cells, cell_at
 from ensemble.jit.decorators import device_function, inlined
 from ensemble.trees.criteria.criterion import leaf_value, node_totals
 from ensemble.trees.grow.nodes import mark
-from ensemble.trees.state import Growth, is_split, rows_of, split_of
+from ensemble.trees.state import MISSING_SIDE, Growth, is_split, rows_of, split_of
 from ensemble.trees.structure import NUMERIC_TEST, Tree
 
 
@@ -38,7 +38,10 @@ def _finalize_leaf(growth: Growth, node: int, is_numbered: bool) -> None:
     progress, growing, tree, sums = growth.progress[0], growth.growing[node], growth.tree, growth.node_sums
     leaf, fixed_weight = ~tree.nodes[node] if is_numbered else progress.n_leaves, node_totals(sums[node])[0]
     # Only a stump has empty branches. They answer as its third does, or else as its root.
-    leaf_value(sums[node if fixed_weight else 3 if node_totals(sums[3])[0] else 0], growth.leaf_value)
+    answering = node
+    if not fixed_weight:
+        answering = 1 + MISSING_SIDE if node_totals(sums[1 + MISSING_SIDE])[0] else 0
+    leaf_value(sums[answering], growth.leaf_value)
     _write_leaf(tree, leaf, fixed_weight * growing.unit, growth.leaf_value)
     slot = _hash_of(tree, leaf) % len(growth.recent_leaves)
     recent = growth.recent_leaves[slot]

@@ -82,7 +82,7 @@ def traverse_all(routes: Routes, tests: Ints, codes: Ints, at: Ints) -> None:
     for row in range(len(at)):
         at[row] = root
     for number in range(len(routes.splits)):
-        split, own, here = routes.splits[number], codes[tests[number, 0]], np.uint8(~number)
+        split, own, here = routes.splits[number], codes[tests[number, 0]], np.uint8(255 - number)
         children, highest_left = routes.nodes[split.first_child :], np.uint16(tests[number, 1])
         left, right, missing = np.uint8(~children[0]), np.uint8(~children[1]), np.uint8(~children[split.missing])
         if split.kind == NUMERIC_TEST and split.missing < 2:
