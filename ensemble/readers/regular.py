@@ -12,8 +12,9 @@ from attrs import frozen
 from ensemble.data.cells.block import Cells, Texts
 from ensemble.readers.chunk import Chunk
 
-POLARS_FROM = 600_000
-"""Below this many bytes, importing Polars takes longer than it saves."""
+POLARS_FROM = 3_000_000
+"""Below this many bytes, importing Polars takes longer than it saves. NumPy is then ten times as fast as Python."""
+_POLARS_COLUMNS = 2_000
 _ZLIB_STARTS = (b"x\x01", b"x^", b"x\xda")
 """Polars takes text that starts so for compressed data, and finds no rows in it."""
 
@@ -31,12 +32,24 @@ class Grid:
 
 
 def split_regular(chunk: Chunk, grid: Grid) -> list[Cells] | None:
-    if len(chunk) < POLARS_FROM or len(grid.numeric) < 2 or not grid.separator.isascii() or not chunk.top(100).strip():
+    if len(grid.numeric) < 2 or not grid.separator.isascii() or not chunk.top(100).strip():
         return None
     quoted = grid.quote is not None and grid.quote in chunk
-    columns = None if quoted and f"{grid.separator} {grid.quote}" in chunk else _with_polars(chunk, grid, quoted)
+    if len(chunk) < POLARS_FROM or len(grid.numeric) > _POLARS_COLUMNS:
+        columns = None if quoted or grid.decimal_comma else _with_numpy(chunk.text, grid)
+    else:
+        columns = None if quoted and f"{grid.separator} {grid.quote}" in chunk else _with_polars(chunk, grid, quoted)
     # Polars pads a short row, so that it shows only as a gap in the last column. So does a row of empty cells.
     return None if columns is None or (_has_gaps(columns[-1]) and not _lines_are_full(chunk.text, grid)) else columns
+
+
+def _with_numpy(text: str, grid: Grid) -> list[Cells] | None:
+    layout = np.dtype([(str(at), "f8" if numeric else "O") for at, numeric in enumerate(grid.numeric)])
+    try:
+        rows = np.loadtxt(text.split("\n"), layout, comments=None, delimiter=grid.separator, ndmin=1)
+    except (ValueError, TypeError):
+        return None
+    return [rows[str(at)] if numeric else Texts.of(rows[str(at)].tolist()) for at, numeric in enumerate(grid.numeric)]
 
 
 def _with_polars(chunk: Chunk, grid: Grid, quoted: bool) -> list[Cells] | None:

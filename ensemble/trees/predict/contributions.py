@@ -15,7 +15,7 @@ from ensemble.trees.predict.packed import LEAVES, SPLITS, Packed, pack, routes_o
 from ensemble.trees.predict.traverse import BLOCK, Routes, list_moving, step_all, step_listed, traversal_buffer
 from ensemble.trees.structure import Tree
 
-_CELLS_IN_CACHE = 1 << 13
+_CELLS_IN_CACHE = 1 << 14
 _MOST_CELLS = 1 << 22
 """Of expected votes, which are dense, at one time."""
 
@@ -71,12 +71,16 @@ def _descend(routes: Routes, expected: Floats, cells: Cells, rows: Ints, buffer:
 
 @device_function
 def _credit(splits: Array, expected: Floats, moved: Ints, before: Ints, after: Ints, by_column: Floats) -> None:
+    width = by_column.shape[2]
     for listed in range(len(moved)):
         row = np.uint32(moved[listed])
-        split = np.uint32(before[row])
-        own, old, new = by_column[row, splits[split].column], expected[split], expected[after[row]]
-        if len(own) == 2:  # Setting a loop up would take longer than this.
-            own[0], own[1] = own[0] + (new[0] - old[0]), own[1] + (new[1] - old[1])
+        split, column = np.uint32(before[row]), splits[np.uint32(before[row])].column
+        child = np.uint32(after[row] + (len(expected) if after[row] < 0 else 0))
+        if width == 2:  # Setting a loop up would take longer than this.
+            one, other = expected[child, 0] - expected[split, 0], expected[child, 1] - expected[split, 1]
+            one, other = by_column[row, column, 0] + one, by_column[row, column, 1] + other
+            by_column[row, column, 0], by_column[row, column, 1] = one, other
         else:
-            for k in range(len(own)):
+            own, old, new = by_column[row, column], expected[split], expected[child]
+            for k in range(width):
                 own[k] += new[k] - old[k]
