@@ -20,7 +20,7 @@ class Contributions(NamedTuple):
     by_column: Floats
     """[row, column, class]"""
 
-    def sorted_for(self, model: "Classifier") -> "Contributions":
+    def sorted_for(self, model: Classifier) -> Contributions:
         return Contributions(*map(model.target_.in_sorted_order, self))
 
 

@@ -4,15 +4,12 @@ import copy
 import functools
 import html
 import sys
-from typing import Any, Literal, Self, TypeVar, dataclass_transform
+from typing import Any, Literal, Self, dataclass_transform
 
 import attrs
 
 from ensemble.core.errors import InputError, suggestion
 from ensemble.core.parameters import check_declared, once_per_class, parameter, parameters_of
-
-Declared = TypeVar("Declared", bound=type)
-Learner = TypeVar("Learner")
 
 _UNCHANGED = "$UNCHANGED$"
 """As scikit-learn spells it."""
@@ -25,7 +22,7 @@ def learned(*, init: Literal[False] = False) -> Any:
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(attrs.field, learned))
-def configurable(declared: Declared) -> Declared:
+def configurable[Declared: type](declared: Declared) -> Declared:
     """Give a class a constructor that stores the parameters declared in it with `parameter`."""
     return attrs.define(declared, slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
 
@@ -126,7 +123,7 @@ def seed_parameter() -> Any:
     return parameter(1, "The seed. The same seed gives the same model; null draws a new one at each fit.")
 
 
-def clone(learner: Learner) -> Learner:
+def clone[Learner](learner: Learner) -> Learner:
     """Return an unfitted copy that shares nothing with `learner`."""
     if isinstance(learner, Estimator) and declares_parameters(type(learner)):
         given = {name: getattr(learner, name) for name in parameters_of(type(learner))}

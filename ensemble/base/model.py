@@ -117,7 +117,7 @@ class Model(Estimator):
     def is_thread_safe(self) -> bool:
         return self.is_native
 
-    def as_native(self) -> "Model | None":
+    def as_native(self) -> Model | None:
         """This model, if it answers as the native class that it inherits from. Its insides may then be read."""
         return self if answers_natively(type(self)) else None
 
@@ -125,7 +125,7 @@ class Model(Estimator):
         """The `Tree` whose leaves hold its raw outputs, or None."""
         return None
 
-    def factory(self, X: Table) -> "Factory":
+    def factory(self, X: Table) -> Factory:
         return Factory(self)
 
     def reseed(self, seed: int) -> None:

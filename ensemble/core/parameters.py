@@ -13,8 +13,6 @@ import numpy as np
 
 from ensemble.core.errors import InputError, quoted, suggestion
 
-Function = typing.TypeVar("Function", bound=Callable[..., Any])
-
 _PLACES = {"estimator": -3, "n_estimators": -2, "learning_rate": -1, "random_state": 1, "n_jobs": 2}
 _NOUNS = {
     bool: "true or false",
@@ -57,7 +55,7 @@ class Parameter:
         return any(isinstance(kind, type) and hasattr(kind, "fit") for kind in self.kinds)
 
     @property
-    def item(self) -> "Parameter | None":
+    def item(self) -> Parameter | None:
         """What each element must be, if this parameter accepts a list."""
         lists = [kind for kind in self.kinds if typing.get_origin(kind) in (list, tuple)]
         return attrs.evolve(self, kinds=_alternatives(typing.get_args(lists[0])[0])) if lists else None
@@ -103,7 +101,7 @@ class Parameter:
         )
 
 
-def once_per_class(function: Function) -> Function:
+def once_per_class[Function: Callable[..., Any]](function: Function) -> Function:
     """`functools.cache`, whose own annotations do not accept classes as arguments."""
     return typing.cast(Function, functools.cache(function))
 

@@ -20,11 +20,11 @@ class JavaRandom:
         seed = secrets.randbits(48) if seed is None else int(seed)
         self.state = np.array([(seed ^ _MULTIPLIER) & _MASK], dtype=np.int64)
 
-    def copy(self) -> "JavaRandom":
+    def copy(self) -> JavaRandom:
         return JavaRandom.at(int(self.state[0]))
 
     @classmethod
-    def at(cls, state: int) -> "JavaRandom":
+    def at(cls, state: int) -> JavaRandom:
         return cls(state ^ _MULTIPLIER)
 
     def rewind(self, draws: int) -> None:
@@ -53,7 +53,7 @@ class AliasTable(NamedTuple):
     alias: Ints
 
     @classmethod
-    def of(cls, weight: Floats) -> "AliasTable":
+    def of(cls, weight: Floats) -> AliasTable:
         """Build the table in O(n), in the order of operations that gives Weka's samples."""
         weight = np.ascontiguousarray(weight, dtype=np.float64)
         if not (len(weight) and weight.min() >= 0 and 0 < weight.sum() < np.inf):

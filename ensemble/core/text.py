@@ -57,4 +57,4 @@ def aligned(rows: Sequence[Sequence[object]], left: int = 1) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     sides = [f"{'<' if position < left else '>'}{width}" for position, width in enumerate(widths)]
-    return "\n".join("  ".join(map(format, row, sides)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(format, row, sides, strict=True)).rstrip() for row in cells)

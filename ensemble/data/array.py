@@ -16,7 +16,7 @@ class TableArray(np.ndarray):
     """None in a copy, a transpose and the like."""
 
     @classmethod
-    def of(cls, table: Table) -> "TableArray":
+    def of(cls, table: Table) -> TableArray:
         array = np.asarray(table).view(cls)
         array._table = table
         return array

@@ -28,7 +28,7 @@ class Dataset:
     """What of the file was left out or respelled."""
 
     @classmethod
-    def of(cls, X: Any, y: Any, weights: Any = None, name: str = "data", *, copy: bool = True) -> "Dataset":
+    def of(cls, X: Any, y: Any, weights: Any = None, name: str = "data", *, copy: bool = True) -> Dataset:
         """Make a data set from whatever `fit` accepts."""
         labels, table = as_training_labels(y), as_table(X, copy=copy)
         check_length(labels, len(table))
@@ -43,29 +43,29 @@ class Dataset:
     def target(self) -> ClassTarget:
         return target_of(self.y)
 
-    def take(self, rows: Any) -> "Dataset":
+    def take(self, rows: Any) -> Dataset:
         """Return a view of the given rows."""
         return evolve(self, X=self.X.take(rows), y=self.y.take(rows), weights=self.weights[rows])
 
-    def weighted(self) -> "Dataset":
+    def weighted(self) -> Dataset:
         """The rows whose weight is above 0."""
         return self if self.weights.min(initial=1) > 0 else self.take(self.weights > 0)
 
-    def matched_to(self, train: "Dataset") -> "Dataset":
+    def matched_to(self, train: Dataset) -> Dataset:
         """These rows under the columns and classes of `train`. Classes that it lacks come after its own."""
         return evolve(self, X=as_table(self.X, train.X.schema), y=self.y.matched_to(train.y.classes))
 
-    def without_unused_classes(self) -> "Dataset":
+    def without_unused_classes(self) -> Dataset:
         return evolve(self, y=self.y.among(self.y.classes[np.unique(self.y.codes)]))
 
-    def without_unused_labels(self) -> "Dataset":
+    def without_unused_labels(self) -> Dataset:
         columns = list(self.X.schema.columns)
         for at in self.X.schema.nominal:
             codes = np.unique(self.X.column(at))
             columns[at] = evolve(columns[at], labels=tuple(map(columns[at].spell, codes[~np.isnan(codes)])))
         return evolve(self, X=as_table(self.X, evolve(self.X.schema, columns=columns)))
 
-    def trainable(self) -> "Dataset":
+    def trainable(self) -> Dataset:
         """The rows that have a class and a weight above 0. To a learner, the others are absent."""
         known = self.target.known(self.y)
         if not known.any():

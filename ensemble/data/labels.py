@@ -33,7 +33,7 @@ class Labels:
         if len(self.codes) and not UNKNOWN <= self.codes.min() <= self.codes.max() < len(self.classes):
             raise InputError("Class codes must be positions in `classes`, or -1.")
 
-    def take(self, rows: Any) -> "Labels":
+    def take(self, rows: Any) -> Labels:
         return Labels(self.codes[rows], self.classes, self.name)
 
     def codes_in(self, classes: Array) -> Ints:
@@ -44,7 +44,7 @@ class Labels:
         recode = [matcher.position(spelling(label)) for label in self.classes.tolist()]
         return np.array([*recode, UNKNOWN], dtype=np.int32)[self.codes]
 
-    def extending(self, classes: Array) -> "Labels":
+    def extending(self, classes: Array) -> Labels:
         """These rows under a model's classes. Those that it lacks come after its own, so their rows count as errors."""
         codes = self.codes_in(classes)
         if not (is_new := (codes == UNKNOWN) & (self.codes != UNKNOWN)).any():
@@ -53,7 +53,7 @@ class Labels:
         codes[is_new] = len(classes) + positions
         return Labels(codes, np.array([*classes.tolist(), *self.classes[new].tolist()], dtype=object), self.name)
 
-    def matched_to(self, classes: Array) -> "Labels":
+    def matched_to(self, classes: Array) -> Labels:
         """As `extending`, with a note on the classes that the model lacks, or an error if it lacks all."""
         matched = self.extending(classes)
         if len(new := matched.classes[len(classes) :]):
@@ -66,7 +66,7 @@ class Labels:
             warn(f"{rows} with a class never seen in training, such as {example}, count as errors.")
         return matched
 
-    def among(self, classes: Array) -> "Labels":
+    def among(self, classes: Array) -> Labels:
         """These rows under other `classes`. A row whose class they lack has none."""
         return Labels(self.codes_in(classes), classes, self.name)
 

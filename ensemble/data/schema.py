@@ -85,7 +85,7 @@ class Schema:
 
     @staticmethod
     @functools.lru_cache(maxsize=8)
-    def numeric(width: int) -> "Schema":
+    def numeric(width: int) -> Schema:
         check_limit("columns", width, MAX_COLUMNS, "Are rows and columns swapped?")
         return Schema((Column(f"x{position}") for position in range(width)), named=False)
 

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -14,8 +14,6 @@ from ensemble.data.limits import MAX_ROWS, check_limit
 from ensemble.data.schema import Schema
 from ensemble.jit.decorators import inlined
 
-Derived = TypeVar("Derived")
-
 
 class Cells(NamedTuple):
     """A matrix in either memory order, as one type, so that a kernel is compiled once for both."""
@@ -25,7 +23,7 @@ class Cells(NamedTuple):
     column_step: int
 
     @classmethod
-    def of(cls, values: Floats, schema: Schema) -> "Cells":
+    def of(cls, values: Floats, schema: Schema) -> Cells:
         steps = (values.shape[1], 1) if values.flags.c_contiguous else (1, len(values))
         flat = values.ravel(order="K")
         flat.flags.writeable = False
@@ -73,7 +71,7 @@ class Table(NDArrayOperatorsMixin):
         """The rows of `whole` that this table holds, in order."""
         return np.arange(len(self.whole), dtype=np.uint32)
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> Table:
         """Return a view of the given rows: positions, which may repeat, a mask or a slice."""
         view = object.__new__(Table)
         view.schema, view.whole, view.is_whole = self.schema, self.whole, False
@@ -81,7 +79,7 @@ class Table(NDArrayOperatorsMixin):
         view._shared, view._own, view._deriving = self._shared, {}, self._deriving
         return view
 
-    def shared(self, derive: Callable[[Floats, Schema], Derived]) -> Derived:
+    def shared[Derived](self, derive: Callable[[Floats, Schema], Derived]) -> Derived:
         """Return `derive(whole, schema)`, computed once for the whole table and all of its views."""
         if derive not in self._shared:
             with self._deriving:
@@ -89,7 +87,7 @@ class Table(NDArrayOperatorsMixin):
                     self._shared[derive] = derive(self.whole, self.schema)
         return self._shared[derive]
 
-    def cached(self, derive: Callable[["Table"], Derived]) -> Derived:
+    def cached[Derived](self, derive: Callable[[Table], Derived]) -> Derived:
         """Return `derive(self)`, computed once for these rows: once for all the rounds of a booster, say."""
         if derive not in self._own:
             self._own[derive] = derive(self)

@@ -52,7 +52,7 @@ class Evaluation:
     """The summed absolute and squared errors of guessing each row by its training set's class shares."""
 
     @classmethod
-    def of(cls, test: Dataset, predicted: Ints, probabilities: Floats, trained: Floats) -> "Evaluation":
+    def of(cls, test: Dataset, predicted: Ints, probabilities: Floats, trained: Floats) -> Evaluation:
         """`trained` has the weight of each training class. After those, the test set may list some of its own."""
         if unseen := len(test.y.classes) - len(trained):
             trained = np.pad(trained, (0, unseen))
@@ -61,7 +61,7 @@ class Evaluation:
         return cls(test.y, predicted, probabilities, test.weights, errors)
 
     @classmethod
-    def pooled(cls, parts: Sequence["Evaluation"], rows: Sequence[Ints]) -> "Evaluation":
+    def pooled(cls, parts: Sequence[Evaluation], rows: Sequence[Ints]) -> Evaluation:
         """Join the evaluations of the given test rows, in row order."""
         order = np.argsort(np.concatenate(rows))
         columns = zip(*((p.actual.codes, p.predicted_codes, p.probabilities, p.weights) for p in parts), strict=True)

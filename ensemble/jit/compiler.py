@@ -15,7 +15,7 @@ from ensemble.jit.decorators import DeviceFunction, with_callees
 from ensemble.jit.intrinsics import INTRINSICS, with_plain_extremes
 from ensemble.jit.sources import source_key
 
-KNOWN_VERSIONS = ((0, 61), (0, 68))
+KNOWN_VERSIONS = ((0, 68), (0, 68))
 """The first and the last Numba whose internals have been checked."""
 USES_INTERNALS = KNOWN_VERSIONS[0] <= numba.version_info.short <= KNOWN_VERSIONS[1] and not os.environ.get(
     "ENSEMBLE_STOCK_NUMBA"

@@ -8,9 +8,7 @@ import functools
 import os
 from collections.abc import Callable, Iterable
 from types import FunctionType
-from typing import Any, TypeVar, cast, overload
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, cast, overload
 
 IS_INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
 
@@ -62,9 +60,9 @@ class DeviceFunction:
 
 
 @overload
-def kernel(function: Function) -> Function: ...
+def kernel[Function: Callable[..., Any]](function: Function) -> Function: ...
 @overload
-def kernel(*, fastmath: set[str]) -> Callable[[Function], Function]: ...
+def kernel[Function: Callable[..., Any]](*, fastmath: set[str]) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, *, fastmath: set[str] | bool = False) -> Any:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     declare = functools.partial(Kernel, fastmath=fastmath)
@@ -72,26 +70,26 @@ def kernel(function: Any = None, *, fastmath: set[str] | bool = False) -> Any:
 
 
 @overload
-def device_function(function: Function) -> Function: ...
+def device_function[Function: Callable[..., Any]](function: Function) -> Function: ...
 @overload
-def device_function(*, fastmath: set[str]) -> Callable[[Function], Function]: ...
+def device_function[Function: Callable[..., Any]](*, fastmath: set[str]) -> Callable[[Function], Function]: ...
 def device_function(function: Any = None, *, fastmath: set[str] | bool = False) -> Any:
     """Compile a function that only kernels call. It stays a function, so its loops have the registers to themselves."""
     declare = functools.partial(DeviceFunction, fastmath=fastmath)
     return declare(function) if function else declare
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A device function that costs less to run than to call, or that takes many arrays."""
     return cast(Function, DeviceFunction(function, inline=True))
 
 
-def intrinsic(function: Function) -> Function:
+def intrinsic[Function: Callable[..., Any]](function: Function) -> Function:
     """Stand for the instruction of that name in `intrinsics.py`. The body says what it does."""
     return cast(Function, DeviceFunction(function, is_intrinsic=True))
 
 
-def abstract(function: Function) -> Function:
+def abstract[Function: Callable[..., Any]](function: Function) -> Function:
     """Declare a device function that has several implementations. `instantiated` chooses one."""
     return cast(Function, DeviceFunction(function, is_abstract=True))
 
@@ -136,7 +134,7 @@ def specialised(function: Any, *arguments: Any) -> Callable[..., Any]:
     return entry_point(function.dispatcher, arguments)
 
 
-def monomorphic(function: Function) -> Function:
+def monomorphic[Function: Callable[..., Any]](function: Function) -> Function:
     """For a kernel that always gets the same types: it is `specialised` at its first call."""
     entry_points: list[Callable[..., Any]] = []
 

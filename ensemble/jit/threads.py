@@ -7,11 +7,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
 
 from ensemble.jit.decorators import IS_INTERPRETED
-
-Result = TypeVar("Result")
 
 _allowed: ContextVar[int | None] = ContextVar("threads", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
@@ -51,7 +48,7 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         _allowed.reset(token)
 
 
-def spread(work: Callable[[int], Result], count: int, threads: int) -> list[Result]:
+def spread[Result](work: Callable[[int], Result], count: int, threads: int) -> list[Result]:
     """Return `[work(0), ..., work(count - 1)]`, computed by this thread and `threads - 1` others."""
     if threads == 1 or count <= 1:
         return [work(item) for item in range(count)]
@@ -96,11 +93,11 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
-def in_background(work: Callable[..., Result], *arguments: object) -> Future[Result]:
+def in_background[Result](work: Callable[..., Result], *arguments: object) -> Future[Result]:
     return _pool(os.getpid()).submit(work, *arguments)
 
 
-def spread_rows(work: Callable[[slice], Result], n_rows: int, cells_per_row: int) -> list[Result]:
+def spread_rows[Result](work: Callable[[slice], Result], n_rows: int, cells_per_row: int) -> list[Result]:
     """Call `work` on runs of rows that cover them all, each short enough for Ctrl-C to be heard."""
     cells = n_rows * cells_per_row
     if cells < 2 * WORTH_A_THREAD:

@@ -49,7 +49,7 @@ class GridStump(Classifier, native=True):
             of_missing, of_known = signed[missing].sum(), signed[~missing].sum()
             if_missing = second if (of_missing if missing.any() else of_known) > TIE else first
             for threshold in self._thresholds(column, values[~missing]):
-                of_passing = signed @ self._passes(column, values, threshold)
+                of_passing = float(signed @ self._passes(column, values, threshold))
                 for sign, passing, failing in ((-1, first, second), (1, second, first)):
                     error = (1 - sign * (2 * of_passing - of_known) - abs(of_missing)) / 2
                     if error < least_error - TIE:

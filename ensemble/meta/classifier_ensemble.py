@@ -26,7 +26,7 @@ def hardest(margins: Floats, actual: Labels, predict: Callable[[Ints], Any], row
     """The rows of lowest margin. Those whose margin is NaN are left out. `predict` takes positions in `margins`."""
     lowest = np.argsort(margins, kind="stable")[: min(count, np.count_nonzero(~np.isnan(margins)))]
     columns = rows[lowest], actual.take(lowest), predict(lowest), margins[lowest]
-    return list(map(HardRow, *(column.tolist() for column in columns)))
+    return list(map(HardRow, *(column.tolist() for column in columns), strict=True))
 
 
 @configurable

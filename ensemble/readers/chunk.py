@@ -30,13 +30,13 @@ class Chunk:
             end = self._end_of_line(start)
             yield self.content[start:end].decode().removesuffix("\n")
 
-    def from_line(self, line: int) -> "Chunk":
+    def from_line(self, line: int) -> Chunk:
         start = self.start
         for _ in range(line - self.first_line):
             start = self._end_of_line(start)
         return Chunk(self.content, line, start)
 
-    def followed_by(self, other: "Chunk") -> "Chunk":
+    def followed_by(self, other: Chunk) -> Chunk:
         return Chunk(self.content + other.content, self.first_line, self.start)
 
     def __contains__(self, text: str) -> bool:

@@ -38,7 +38,7 @@ def encoding_for(parts: Iterable[bytes], request: Request) -> str:
 def _checked(encoding: str) -> str:
     try:
         "".encode(encoding)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(f"{quoted(encoding)} is not an `encoding`. Examples are utf-8, cp1250 and gbk.") from None
     return encoding
 

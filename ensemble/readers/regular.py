@@ -47,7 +47,7 @@ def _with_numpy(text: str, grid: Grid) -> list[Cells] | None:
     layout = np.dtype([(str(at), "f8" if numeric else "O") for at, numeric in enumerate(grid.numeric)])
     try:
         rows = np.loadtxt(text.split("\n"), layout, comments=None, delimiter=grid.separator, ndmin=1)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return [rows[str(at)] if numeric else Texts.of(rows[str(at)].tolist()) for at, numeric in enumerate(grid.numeric)]
 

@@ -19,17 +19,17 @@ class LeafValues(NamedTuple):
     width: int
 
     @classmethod
-    def of(cls, dense: Floats) -> "LeafValues":
+    def of(cls, dense: Floats) -> LeafValues:
         leaves, outputs = dense.nonzero()
         start = np.searchsorted(leaves, np.arange(len(dense) + 1))
         return cls(start.astype(np.int32), outputs.astype(np.int32), dense[leaves, outputs], dense.shape[1])
 
     @classmethod
-    def one_hot(cls, outputs: Ints, width: int) -> "LeafValues":
+    def one_hot(cls, outputs: Ints, width: int) -> LeafValues:
         return cls(np.arange(len(outputs) + 1, dtype=np.int32), outputs, np.ones(len(outputs)), width)
 
     @classmethod
-    def stacked(cls, parts: Sequence["LeafValues"]) -> "LeafValues":
+    def stacked(cls, parts: Sequence[LeafValues]) -> LeafValues:
         starts, outputs, values, widths = zip(*parts, strict=True)
         offsets = np.cumsum([0, *map(len, values)]).repeat([*(len(own) - 1 for own in starts), 1])
         start = (offsets + np.concatenate([*(own[:-1] for own in starts), [0]])).astype(np.int32)
@@ -39,7 +39,7 @@ class LeafValues(NamedTuple):
     def n_leaves(self) -> int:
         return len(self.start) - 1
 
-    def times(self, by_leaf: Floats) -> "LeafValues":
+    def times(self, by_leaf: Floats) -> LeafValues:
         return self._replace(values=by_leaf.repeat(self.start[1:] - self.start[:-1]) * self.values)
 
     def dense(self) -> Floats:

@@ -26,17 +26,17 @@ class Texts:
     positions: Ints
 
     @classmethod
-    def of(cls, cells: Sequence[str | None]) -> "Texts":
+    def of(cls, cells: Sequence[str | None]) -> Texts:
         position = {spelling: at for at, spelling in enumerate(dict.fromkeys(cells))}
         return cls(list(position), np.fromiter(map(position.__getitem__, cells), np.intp, len(cells)))
 
     @classmethod
-    def of_numbers(cls, numbers: Floats) -> "Texts":
+    def of_numbers(cls, numbers: Floats) -> Texts:
         distinct, positions = np.unique(numbers, return_inverse=True)
         return cls([None if x != x else spelling(x) for x in distinct.tolist()], positions)
 
     @classmethod
-    def among(cls, spellings: Sequence[str | None], positions: Ints) -> "Texts":
+    def among(cls, spellings: Sequence[str | None], positions: Ints) -> Texts:
         """Keep only the spellings that some row has."""
         used, positions = np.unique(positions, return_inverse=True)
         return cls([spellings[at] for at in used.tolist()], positions)
@@ -96,7 +96,7 @@ class Field:
     def texts(self) -> Texts:
         return self.cells if isinstance(self.cells, Texts) else Texts.of_numbers(self.cells)
 
-    def head(self, n_rows: int) -> "Field":
+    def head(self, n_rows: int) -> Field:
         if isinstance(self.cells, Texts):
             return evolve(self, cells=Texts.among(self.cells.spellings, self.cells.positions[:n_rows]))
         return evolve(self, cells=self.cells[:n_rows])
@@ -118,7 +118,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.fields[0].cells) if self.fields else 0
 
-    def error(self, row: int, name: str, problem: str, advice: str = "") -> "CellError":
+    def error(self, row: int, name: str, problem: str, advice: str = "") -> CellError:
         line = self.line_of(row)
         place = f"Row {self.first_row + row + 1:,}, column" if line is None else "Column"
         error = CellError(*located(self.source, line, f"{place} {quoted(name)}: {problem} {advice}".strip()).args)

@@ -47,7 +47,7 @@ def milliseconds(text: str, date_format: str) -> float | None:
         if date_format == ISO and not _ISO_START.match(text):
             return None
         moment = datetime.fromisoformat(text) if date_format == ISO else datetime.strptime(text, date_format)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return None
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) / timedelta(milliseconds=1)
 

@@ -84,7 +84,7 @@ def java_milliseconds(text: str, pattern: str) -> float | None:
     found = {run[0]: part.lower() for run, part in zip(runs, match.groups(), strict=True)}
     try:
         moment = _moment(found, has_century=not {"y", "yy"} & set(runs) or len(found["y"]) != 2)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     zone = next((found[letter] for letter in "zZX" if letter in found), "utc")
     return (moment - _offset(zone) - datetime(1970, 1, 1, tzinfo=UTC)) / timedelta(milliseconds=1)

@@ -46,7 +46,7 @@ class Request:
         """The given ones, and else those of training."""
         return attrs.evolve(self.trained, **self.given.given)
 
-    def assuming(self, **options: Any) -> "Request":
+    def assuming(self, **options: Any) -> Request:
         """With these in place of what was given, or held in training."""
         return attrs.evolve(
             self, given=attrs.evolve(self.given, **options), trained=attrs.evolve(self.trained, **options)

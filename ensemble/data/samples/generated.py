@@ -30,7 +30,7 @@ def toy() -> Dataset:
     return _dataset("toy", points, np.array([True, True, False, False, True]), ("-1", "1"))
 
 
-def _generator(seed: int) -> "np.random.RandomState":
+def _generator(seed: int) -> np.random.RandomState:
     """NumPy keeps this generator's stream the same in every release, unlike that of `default_rng`."""
     return np.random.RandomState(seed)
 

@@ -91,7 +91,7 @@ def _decoded(key: str, text: str, *blobs: bytes | None) -> Outcome | None:
         fields = json.loads(text)
         if fields.pop("checksum") != _checksum(key, fields, blobs):
             return None
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except ValueError, TypeError, KeyError, AttributeError:
         return None
     if blobs[0] is None:
         return Outcome(**fields)

@@ -32,7 +32,7 @@ class LoadedDataset:
     notes: list[str] = attrs.field(factory=list)
 
     @classmethod
-    def of(cls, source: DatasetConfig, evaluation: EvaluationConfig) -> "LoadedDataset":
+    def of(cls, source: DatasetConfig, evaluation: EvaluationConfig) -> LoadedDataset:
         with gathered_notes() as notes:
             data = attrs.evolve(load(source.path, **source.options.given), name=source.name or source.path)
             test = None if source.test is None else load_test(source.test, data, source.options)[0]

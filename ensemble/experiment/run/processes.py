@@ -10,7 +10,7 @@ from ensemble.experiment.run.tasks import Outcome, Task, run_task
 from ensemble.experiment.run.workers import Worker, plug_ins_of
 from ensemble.jit.threads import cores, thread_limit
 
-Finished = Generator[dict[str, Outcome], None, None]
+Finished = Generator[dict[str, Outcome]]
 
 _MANY = 20
 _WORTH_STARTING_WORKERS = 3.0

@@ -25,7 +25,7 @@ class ResultStore:
 
     @classmethod
     @contextmanager
-    def opened(cls, path: Path, outputs: Collection[str]) -> Iterator["ResultStore"]:
+    def opened(cls, path: Path, outputs: Collection[str]) -> Iterator[ResultStore]:
         """Refuse, before any work, a folder that another run holds, or where `outputs` would replace a user's file."""
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file. Results need a folder: choose another with --out.")
@@ -42,7 +42,7 @@ class ResultStore:
             raise EnsembleError(f"{path / DATABASE}: {error}. {advice}") from error
 
     @classmethod
-    def _held(cls, path: Path, outputs: Collection[str]) -> "ResultStore":
+    def _held(cls, path: Path, outputs: Collection[str]) -> ResultStore:
         file = path / DATABASE
         try:
             if file.is_file() and not file.stat().st_size and any((path / name).exists() for name in outputs):

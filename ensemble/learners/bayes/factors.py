@@ -48,7 +48,7 @@ class Buffers(NamedTuple):
     wide: Ints
 
     @classmethod
-    def fitting(cls, n_rows: int, n_columns: int, n_classes: int) -> "Buffers":
+    def fitting(cls, n_rows: int, n_columns: int, n_classes: int) -> Buffers:
         padded = n_classes if n_classes <= 4 else -(-n_classes // 8) * 8
         tile, slots = max(1, _TILE // padded), min(_SLOTS if padded <= 8 else _SLOTS // 4, 1 << n_rows.bit_length())
         group = max(1, min(_GROUP, tile, n_columns))

@@ -191,8 +191,9 @@ class Booster(ClassifierEnsemble, native=True):
 
     def _earlier_rounds(self) -> list[EarlierRound]:
         """What a warm start goes on from. A fit that never got started leaves nothing to keep."""
-        has_started = any(record.vote for record in self.history_)
-        return list(map(EarlierRound, self.members_, self.history_, self.sampler_states_)) if has_started else []
+        if not any(record.vote for record in self.history_):
+            return []
+        return list(map(EarlierRound, self.members_, self.history_, self.sampler_states_, strict=False))
 
     @property
     def advice_(self) -> str | None:

@@ -21,7 +21,7 @@ class ClassWeights(NamedTuple):
     copies: Ints
 
     @classmethod
-    def empty(cls, n_rows: int) -> "ClassWeights":
+    def empty(cls, n_rows: int) -> ClassWeights:
         return cls(np.zeros(n_rows, np.uint16), np.empty(n_rows, np.int64), np.zeros(n_rows, np.uint32))
 
 

@@ -25,12 +25,13 @@ def contributions_of(trees: Sequence[Tree], votes: LeafValues, X: Table) -> Cont
     found = Contributions(np.zeros(votes.width), np.zeros((*X.shape, votes.width)))
     expected = (tree.node_means(own)[1] for tree, own in zip(trees, votes_by_tree(trees, votes), strict=True))
     step = max(1, _MOST_CELLS // (votes.width * max(len(tree.nodes) for tree in trees)))
-    for start in range(0, len(trees), step):
-        _add_contributions(trees[start : start + step], list(itertools.islice(expected, step)), X, found)
+    for batch in itertools.batched(zip(trees, expected, strict=True), step, strict=False):
+        some_trees, their_expected = zip(*batch, strict=True)
+        _add_contributions(some_trees, their_expected, X, found)
     return found
 
 
-def _add_contributions(trees: Sequence[Tree], expected: list[Floats], X: Table, found: Contributions) -> None:
+def _add_contributions(trees: Sequence[Tree], expected: Sequence[Floats], X: Table, found: Contributions) -> None:
     found.base[:] += np.sum([own[tree.root] for tree, own in zip(trees, expected, strict=True)], axis=0)
     given = pack(trees), np.concatenate(expected), X.cells
 

@@ -88,7 +88,7 @@ def outputs(model, rows):
         found["feature_importances"] = model.feature_importances_.tolist()
     try:
         parts = model.contributions(X.take([0, 1]))
-    except (AttributeError, ensemble.InputError):
+    except AttributeError, ensemble.InputError:
         return found
     return found | {"contributions": {"base": parts.base.tolist(), "by_column": parts.by_column.tolist()}}
 
