@@ -36,7 +36,7 @@ def find_leaves(tree: Tree, X: Table) -> Ints:
 
 
 def traversal_buffer() -> Ints:
-    return np.empty((4, BLOCK), dtype=np.int32)
+    return np.empty((3, BLOCK), dtype=np.int32)
 
 
 @monomorphic
@@ -68,7 +68,7 @@ def traverse(routes: Routes, cells: Cells, rows: Ints, moving: Ints, leaves: Int
 def step_all(routes: Routes, cells: Cells, rows: Ints, at: Ints) -> bool:
     """Move every row from its NUMERIC_TEST to a child. Return whether none has reached a leaf."""
     for position in range(len(rows)):
-        at[position] = _child_position(routes, False, at[position], cells, rows[position])
+        at[position] = child_position(routes, False, at[position], cells, rows[position])
     signs = 0
     for position in range(len(rows)):  # Two short chains of loads overlap better than one long one.
         at[position] = child = routes.nodes[np.uint32(at[position])]
@@ -102,14 +102,14 @@ def _step_listed(routes: Routes, has_nominal: bool, cells: Cells, rows: Ints, mo
     n_moving = 0
     for listed in range(len(moving)):
         position = np.uint32(moving[listed])
-        at[position] = child = routes.nodes[_child_position(routes, has_nominal, at[position], cells, rows[position])]
+        at[position] = child = routes.nodes[child_position(routes, has_nominal, at[position], cells, rows[position])]
         moving[np.uint32(n_moving)] = position
         n_moving += child >= 0
     return n_moving
 
 
 @inlined
-def _child_position(routes: Routes, has_nominal: bool, node: int, cells: Cells, row: int) -> np.uint32:
+def child_position(routes: Routes, has_nominal: bool, node: int, cells: Cells, row: int) -> np.uint32:
     """In `routes.nodes`."""
     split = routes.splits[np.uint32(node)]
     value = _value_at(cells, row, split.column)
