@@ -104,6 +104,7 @@ class Booster(ClassifierEnsemble, native=True):
             if done + 1 >= len(earlier):
                 stop = stage.stop or next((monitor.stop for monitor in monitors if monitor.stop), None)
             weight = weight if stage.weight is None else stage.weight
+            del stage  # Its arrays over the rows would otherwise last through the next round.
         self._finish(data, stop or "n_estimators")
 
     def _start(self, data: Dataset, is_warm: bool) -> tuple[Trainer, Floats]:

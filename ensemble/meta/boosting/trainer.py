@@ -29,7 +29,7 @@ class Trainer:
         seed: int | None,
         checks: bool,
     ) -> None:
-        self.X, self.y, self.classes = data.X, data.y.codes.copy(), data.y.classes
+        self.X, self.y, self.classes = data.X, data.y.codes.view(), data.y.classes
         self.y.flags.writeable = False
         self.has_rows = np.sign(data.y.class_weights(data.weights))
         """1 or 0 for each class."""
