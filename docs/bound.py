@@ -39,5 +39,5 @@ line.axhline(limit, color="black", linestyle=":", label="Limit: the cheapest edg
 line.set(xlabel="Rows on the left, in the column's order", ylabel="Cost")
 line.set_title("Only a bin whose bound reaches the limit is scanned", fontsize=10)
 entries = {label: handle for handle, label in zip(*line.get_legend_handles_labels(), strict=True)}
-line.legend(entries.values(), entries.keys(), fontsize=8, loc="upper center")
+figure.legend(entries.values(), entries.keys(), fontsize=9, loc="outside lower center", ncols=3)
 figure.savefig(Path(__file__).with_suffix(".png"), dpi=90)
