@@ -31,9 +31,8 @@ def read_excel(content: bytes, request: Request) -> Block:
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError) as error:
         raise InputError(f"This is not a readable xlsx workbook: {str(error).splitlines()[0]}") from None
     rows = zip(texts.iter_rows(), numbers.iter_rows(), strict=True)
-    records = [(line, list(map(_spell, *row, strict=False))) for line, row in enumerate(rows, 1)][
-        request.given.skip or 0 :
-    ]
+    spelled = (list(map(_spell, *row, strict=False)) for row in rows)
+    records = list(enumerate(spelled, 1))[request.given.skip or 0 :]
     # A cell that holds a number is spelled with a point, whatever mark the user's other files have.
     layout = find_layout(records[:HEAD_ROWS], request.assuming(decimal=None))
     if layout.decimal == "," and request.options.decimal is None:  # Numbers were typed as text, with commas.

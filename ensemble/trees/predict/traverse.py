@@ -56,16 +56,16 @@ def traverse(routes: Routes, cells: Cells, rows: Ints, moving: Ints, leaves: Int
         at[position] = root
     all_moving = root >= 0 and len(rows) > 0
     while all_moving and not routes.has_nominal:
-        all_moving = step_all(routes, cells, rows, at)
-    n_moving = list_moving(at, moving)
+        all_moving = _step_all(routes, cells, rows, at)
+    n_moving = _list_moving(at, moving)
     while n_moving:
-        n_moving = step_listed(routes, cells, rows, moving[:n_moving], at)
+        n_moving = _step_listed(routes, cells, rows, moving[:n_moving], at)
     for position in range(len(at)):
         at[position] = ~at[position]
 
 
 @device_function
-def step_all(routes: Routes, cells: Cells, rows: Ints, at: Ints) -> bool:
+def _step_all(routes: Routes, cells: Cells, rows: Ints, at: Ints) -> bool:
     """Move every row from its NUMERIC_TEST to a child. Return whether none has reached a leaf."""
     for position in range(len(rows)):
         at[position] = child_position(routes, False, at[position], cells, rows[position])
@@ -77,7 +77,7 @@ def step_all(routes: Routes, cells: Cells, rows: Ints, at: Ints) -> bool:
 
 
 @device_function
-def list_moving(at: Ints, moving: Ints) -> int:
+def _list_moving(at: Ints, moving: Ints) -> int:
     """List the positions of the rows that are at a split, and return their number."""
     n_moving, highest = 0, -1
     for position in range(len(at)):
@@ -90,15 +90,15 @@ def list_moving(at: Ints, moving: Ints) -> int:
 
 
 @device_function
-def step_listed(routes: Routes, cells: Cells, rows: Ints, moving: Ints, at: Ints) -> int:
+def _step_listed(routes: Routes, cells: Cells, rows: Ints, moving: Ints, at: Ints) -> int:
     """Move each listed row to a child, and keep in the list those that are still at a split."""
     if routes.has_nominal:
-        return _step_listed(routes, True, cells, rows, moving, at)
-    return _step_listed(routes, False, cells, rows, moving, at)  # It compiles to a loop that knows nothing of labels.
+        return _step_each(routes, True, cells, rows, moving, at)
+    return _step_each(routes, False, cells, rows, moving, at)  # It compiles to a loop that knows nothing of labels.
 
 
 @inlined
-def _step_listed(routes: Routes, has_nominal: bool, cells: Cells, rows: Ints, moving: Ints, at: Ints) -> int:
+def _step_each(routes: Routes, has_nominal: bool, cells: Cells, rows: Ints, moving: Ints, at: Ints) -> int:
     n_moving = 0
     for listed in range(len(moving)):
         position = np.uint32(moving[listed])
